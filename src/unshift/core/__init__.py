@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the mathematics, written once for NumPy and torch."""
