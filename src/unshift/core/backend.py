@@ -1,0 +1,177 @@
+"""The operations that the Array API standard lacks, for NumPy, SciPy's sparse arrays and torch.
+
+NumPy and SciPy each ship a BLAS whose idle threads spin while the other one works. Only SciPy has the
+factorisations that we need, so large products go through `matmul`, which stays in SciPy's.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from array_api_compat import array_namespace, is_torch_array
+from scipy import linalg, sparse
+
+Array: TypeAlias = Any
+
+# Products with fewer multiplications than this run on one thread in either BLAS.
+_SMALL_PRODUCT = 2**16
+
+
+def namespace(X: Array) -> Any:
+    """The Array API module for `X`; NumPy for a sparse array."""
+    return array_namespace(X) if is_torch_array(X) else np
+
+
+def on_gpu(X: Array) -> bool:
+    return is_torch_array(X) and X.device.type != "cpu"
+
+
+def to_numpy(X: Array) -> Array:
+    """`X` in main memory; a sparse array stays sparse."""
+    return X.detach().cpu().numpy() if is_torch_array(X) else X
+
+
+def like(values: Array, reference: Array) -> Array:
+    """`values` in the library and precision of `reference`, and on its device."""
+    if is_torch_array(reference):
+        if isinstance(values, np.ndarray):
+            values = values.copy()  # torch takes neither read-only memory nor negative strides
+        return namespace(reference).asarray(values, dtype=reference.dtype, device=reference.device)
+    return np.asarray(to_numpy(values), dtype=reference.dtype)
+
+
+def single(X: Array) -> Array:
+    """`X` as float32; not a copy if it already is."""
+    return X.float() if is_torch_array(X) else X.astype(np.float32, copy=False)
+
+
+def double(X: Array) -> Array:
+    """`X` as float64; not a copy if it already is."""
+    return X.double() if is_torch_array(X) else X.astype(np.float64, copy=False)
+
+
+def dense(X: Array) -> Array:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def stack(parts: Sequence[Array], axis: int = 0) -> Array:
+    """Concatenate; the result is sparse if any part is."""
+    if any(sparse.issparse(part) for part in parts):
+        return (sparse.hstack if axis else sparse.vstack)([sparse.csr_array(p) for p in parts], format="csr")
+    return namespace(parts[0]).concat(list(parts), axis=axis)
+
+
+def exp_in_place(X: Array) -> Array:
+    return X.exp_() if is_torch_array(X) else np.exp(X, out=X)
+
+
+def add_to_diagonal(matrix: Array, value: float) -> Array:
+    """Add `value` to the diagonal of a square matrix, in place."""
+    diagonal = matrix.diagonal() if is_torch_array(matrix) else np.einsum("ii->i", matrix)
+    diagonal += value
+    return matrix
+
+
+def _blas_operand(X: np.ndarray) -> tuple[np.ndarray, bool]:
+    """`X` in Fortran order, without a copy where that is possible, and whether it was transposed."""
+    return (X, False) if X.flags.f_contiguous else (X.T, True)
+
+
+def matmul(A: Array, B: Array) -> Array:
+    """`A @ B` as a dense array. Either may be sparse."""
+    if is_torch_array(B):
+        return (_torch_sparse(A, B) if sparse.issparse(A) else A) @ B
+    if sparse.issparse(A) or sparse.issparse(B) or A.ndim != 2:
+        return dense(A @ B)
+    if B.ndim == 1:
+        return matmul(A, B[:, None])[:, 0]
+    if A.size * B.shape[1] < _SMALL_PRODUCT:
+        return A @ B
+    (a, trans_a), (b, trans_b) = _blas_operand(B.T), _blas_operand(A.T)
+    return linalg.get_blas_funcs("gemm", (a, b))(1, a, b, trans_a=trans_a, trans_b=trans_b).T
+
+
+def _torch_sparse(A: Array, reference: Array) -> Array:
+    import torch
+
+    A = A.tocoo()
+    places = torch.asarray(np.stack(A.coords), device=reference.device)
+    return torch.sparse_coo_tensor(places, like(A.data, reference), A.shape, check_invariants=False)
+
+
+def gram(X: Array) -> Array:
+    """`X.T @ X`, at half the cost of a general product."""
+    if not isinstance(X, np.ndarray) or X.size * X.shape[1] < _SMALL_PRODUCT:
+        return matmul(X.T, X)
+    a, transposed = _blas_operand(X.T)
+    upper = linalg.get_blas_funcs("syrk", (a,))(1, a, trans=transposed)
+    full = upper + upper.T
+    np.fill_diagonal(full, upper.diagonal())
+    return full
+
+
+def top_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """The `count` largest eigenvalues of a symmetric matrix, in falling order, and their vectors."""
+    xp, size = namespace(matrix), matrix.shape[0]
+    first = max(size - count, 0)
+    if is_torch_array(matrix):
+        values, vectors = xp.linalg.eigh(matrix)
+    elif 8 * count < size:
+        values, vectors = linalg.eigh(matrix, subset_by_index=(first, size - 1), check_finite=False)
+        first = 0
+    else:  # beyond a small share of the spectrum, all of it by divide and conquer is quicker
+        values, vectors = linalg.eigh(matrix, driver="evd", check_finite=False)
+    return xp.flip(values[first:], axis=0), xp.flip(vectors[:, first:], axis=1)
+
+
+def solver(matrix: Array) -> Callable[[Array], Array]:
+    """Factor a square matrix once, overwriting it, and return the map from B to matrix⁻¹ B."""
+    if is_torch_array(matrix):
+        import torch
+
+        return partial(torch.linalg.lu_solve, *torch.linalg.lu_factor(matrix))
+    a, transposed = _blas_operand(matrix)
+    with warnings.catch_warnings(action="error", category=linalg.LinAlgWarning):
+        factors = linalg.lu_factor(a, overwrite_a=True, check_finite=False)
+    return partial(linalg.lu_solve, factors, trans=int(transposed), check_finite=False)
+
+
+def cholesky(matrix: Array) -> Array:
+    """The lower triangular L with L Lᵀ = matrix."""
+    if is_torch_array(matrix):
+        return namespace(matrix).linalg.cholesky(matrix)
+    return linalg.cholesky(matrix.T, lower=True, check_finite=False)
+
+
+def solve_triangular(lower: Array, B: Array, *, transpose: bool = False) -> Array:
+    """L⁻¹ B, or L⁻ᵀ B, for a lower triangular L. `B` may be overwritten."""
+    if is_torch_array(lower):
+        import torch
+
+        return torch.linalg.solve_triangular(lower.T if transpose else lower, B, upper=transpose)
+    return linalg.solve_triangular(
+        lower, B, lower=True, trans=int(transpose), overwrite_b=True, check_finite=False
+    )
+
+
+def top_k(scores: Array, count: int) -> tuple[Array, Array]:
+    """The `count` largest entries of each row and their columns, in no particular order."""
+    if is_torch_array(scores):
+        return scores.topk(count, dim=1, sorted=False)
+    n_rows, width = scores.shape
+    depth = int((width / count) ** 0.5)
+    if depth < 4:
+        columns = np.argpartition(scores, -count, axis=1)[:, -count:]
+        return np.take_along_axis(scores, columns, axis=1), columns
+    # Maxima are far cheaper than partitions, and the k best entries lie in the k groups with the best maxima.
+    groups = width // depth
+    maxima = scores[:, : depth * groups].reshape(n_rows, depth, groups).max(axis=1)
+    best = np.argpartition(maxima, -count, axis=1)[:, -count:]
+    members = (best[:, None, :] + groups * np.arange(depth)[:, None]).reshape(n_rows, -1)
+    ungrouped = np.broadcast_to(np.arange(depth * groups, width), (n_rows, width - depth * groups))
+    candidates = np.concatenate([members, ungrouped], axis=1)
+    values = scores.ravel().take(candidates + width * np.arange(n_rows)[:, None])
+    kept = np.argpartition(values, -count, axis=1)[:, -count:]
+    return np.take_along_axis(values, kept, axis=1), np.take_along_axis(candidates, kept, axis=1)
