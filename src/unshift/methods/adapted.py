@@ -1,0 +1,139 @@
+"""Any adapter before any estimator."""
+
+from typing import Any
+
+import numpy as np
+from array_api_compat import is_dask_array
+from sklearn.base import clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
+
+from ..core.backend import Array, like, to_numpy
+from ..core.blocks import sample_indices, sample_rows, take_rows
+from .base import Classifier, Estimator, Predictor, Regressor, Transformer
+from .inputs import Domains
+from .linear import LinearModel, LogisticClassifier, RidgeRegressor
+
+# Other libraries' estimators need their rows in memory, so they get this many entries of a Dask array.
+_MOST_ENTRIES = 2**26
+# Target rows that are plenty to standardise by.
+_SCALING_ROWS = 5000
+
+
+class _Adapted(Estimator):
+    def __init__(self, adapter: Any, estimator: Any = None) -> None:
+        self.adapter = adapter
+        self.estimator = estimator
+
+    def _fit_both(self, domains: Domains, y: np.ndarray, default: Estimator) -> None:
+        """Fit the adapter on `domains`, whose labels are class codes or None, then the estimator on `y`."""
+        if not isinstance(self.adapter, Estimator) or isinstance(self.adapter, Predictor):
+            raise ValueError(
+                f"adapter must be a transformer or reweighter, like GFK(), not {self.adapter!r}."
+            )
+        self.adapter_ = clone(self.adapter)._fit_checked(None, domains)
+        self.estimator_ = model = default if self.estimator is None else clone(self.estimator)
+        source, weights = self._adapt(domains.source, True), getattr(self.adapter_, "weights_", None)
+        if isinstance(model, LinearModel):
+            target = (
+                self._adapt(sample_rows(domains.target, _SCALING_ROWS), False) if domains.adapting else None
+            )
+            model.fit_weighted(source, y, target, weights)
+            return
+        kept = np.arange(len(y))
+        if is_dask_array(source) and not isinstance(model, Estimator):
+            kept = sample_indices(len(y), _MOST_ENTRIES // source.shape[1], domains.y)
+            source = take_rows(source, kept)
+        options = {}
+        if weights is not None and has_fit_parameter(model, "sample_weight"):
+            options["sample_weight"] = weights[kept]
+        elif weights is not None:
+            drawn = _draw_by_weight(weights[kept], None if domains.y is None else domains.y[kept])
+            source, kept = source[drawn], kept[drawn]
+        if not isinstance(model, Estimator):
+            source = to_numpy(source)
+        elif domains.adapting:
+            options["X_target"] = self._adapt(domains.target, False)
+        model.fit(source, y[kept], **options)
+
+    def _adapt(self, rows: Array, source: bool) -> Array:
+        return self.adapter_._map_blocks(rows, source) if isinstance(self.adapter_, Transformer) else rows
+
+    def _map(self, rows: Array, source: bool) -> Array:
+        adapted = self._adapt(rows, source)
+        if isinstance(self.estimator_, Estimator):
+            return self.estimator_._map(adapted, source)
+        return like(self._ask(to_numpy(adapted)), rows)
+
+    def _ask(self, rows: Array) -> np.ndarray:
+        """What `_map` should give, from another library's estimator."""
+        return self.estimator_.predict(rows)
+
+
+def _draw_by_weight(weights: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+    """Row numbers, each about as often as its weight, for estimators without weights. No class is lost."""
+    counts = np.diff(np.rint(np.cumsum(weights / weights.mean())), prepend=0).astype(int)
+    if classes is not None:
+        for lost in np.flatnonzero(np.bincount(classes, counts) == 0):
+            counts[np.where(classes == lost, weights, -1).argmax()] = 1
+    return np.repeat(np.arange(len(weights)), counts)
+
+
+class AdaptedClassifier(_Adapted, Classifier):
+    """Fits an adapter on both domains, and then a classifier on the adapted source.
+
+    Parameters
+    ----------
+    adapter : an unshift transformer or reweighter
+    estimator : classifier, optional
+        Any scikit-learn classifier; by default, standardised logistic regression. One of unshift's also gets
+        the adapted target, so `AdaptedClassifier(CORAL(), MEDA())` adapts twice. After a reweighter, one
+        that takes no `sample_weight` gets rows drawn by weight.
+
+    Attributes
+    ----------
+    adapter_, estimator_ : the fitted copies
+    classes_ : (n_classes,) array
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sklearn.svm import SVC
+    >>> from unshift import GFK, AdaptedClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = AdaptedClassifier(GFK(), SVC()).fit(X[:900], y[:900], X_target=X[900:])
+    >>> model.score(X[900:], y[900:]) > 0.9
+    True
+    """
+
+    def _fit(self, domains: Domains) -> None:
+        self._fit_both(domains, self.classes_[domains.y], LogisticClassifier())
+
+    @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """Each row's probability for each of `classes_`, if the estimator gives probabilities."""
+        return super().predict_proba(X, sample_domain)
+
+    def _ask(self, rows: Array) -> np.ndarray:
+        if hasattr(self.estimator_, "predict_proba"):
+            return self.estimator_.predict_proba(rows)
+        return self.estimator_.predict(rows)[:, None] == self.classes_
+
+
+class AdaptedRegressor(_Adapted, Regressor):
+    """Fits an adapter on both domains, and then a regressor on the adapted source.
+
+    As `AdaptedClassifier`, with standardised ridge regression by default. `y` may have several columns. The
+    adapter does not see `y`, so whole numbers are never taken for classes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_linnerud
+    >>> from unshift import GFK, AdaptedRegressor
+    >>> X, y = load_linnerud(return_X_y=True)
+    >>> AdaptedRegressor(GFK()).fit(X[:15], y[:15], X_target=X[15:]).predict(X[15:]).shape
+    (5, 3)
+    """
+
+    def _fit(self, domains: Domains) -> None:
+        self._fit_both(domains._replace(y=None), domains.y, RidgeRegressor())

@@ -1,0 +1,200 @@
+"""The interface that every estimator shares. A method supplies `_fit` and `_map`."""
+
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from array_api_compat import is_dask_array
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from ..core.backend import Array, namespace, stack, to_numpy
+from ..core.blocks import map_rows
+from .inputs import Domains, check_domains, check_rows, column_names, encode_classes, source_mask
+
+_BY_DOMAIN = {"sample_domain": True, "allow_source": True}
+
+
+class Estimator(BaseEstimator):
+    """Fits on a source and a target, and then maps any row as one or the other."""
+
+    # With metadata routing on, these arrive without a call to `set_fit_request`.
+    __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True}
+
+    def fit(self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None) -> Self:
+        """Fit on a labelled source and an unlabelled target; without a target, on the source alone.
+
+        Parameters
+        ----------
+        X : (n_rows, n_features) array, sparse array, DataFrame, torch tensor or Dask array
+            The source, or with `sample_domain` the rows of both domains.
+        y : (n_rows,) or, for regression, (n_rows, n_outputs)
+            The labels of `X`. Those on target rows are never read.
+        X_target : (n_target_rows, n_features), optional
+            The target.
+        sample_domain : (n_rows,), optional
+            Zero or more on the source rows of `X`, and negative on its target rows.
+        """
+        return self._fit_checked(X, check_domains(X, y, X_target, sample_domain))
+
+    def _fit_checked(self, X: Any, domains: Domains, **options: Any) -> Self:
+        if domains.y is None and self.__sklearn_tags__().target_tags.required:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        self._fit(domains._replace(y=self._check_labels(domains.y)), **options)
+        self.n_features_in_ = domains.source.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if (names := column_names(X)) is not None:
+            self.feature_names_in_ = names
+        return self
+
+    def _check_labels(self, y: Any) -> Any:
+        return y
+
+    def _fit(self, domains: Domains) -> None:
+        """Set the fitted attributes, as NumPy, so that the model serves rows of any kind."""
+        raise NotImplementedError
+
+    def _map(self, rows: Array, source: bool) -> Array:
+        """The result for one block of checked rows in memory, in their library and precision."""
+        raise NotImplementedError
+
+    def _map_blocks(self, rows: Array, source: bool) -> Array:
+        return map_rows(partial(self._map, source=source), rows)
+
+    def _apply(self, X: Any, sample_domain: Any) -> Array:
+        check_is_fitted(self, "n_features_in_")
+        rows = check_rows(X, columns=getattr(self, "feature_names_in_", None))
+        if rows.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        is_source = source_mask(-1 if sample_domain is None else sample_domain, rows.shape[0])
+        if is_source.all() or not is_source.any():
+            return self._map_blocks(rows, bool(is_source[0]))
+        parts = [self._map_blocks(rows[is_source], True), self._map_blocks(rows[~is_source], False)]
+        places = np.argsort(np.argsort(~is_source, kind="stable"))
+        return (np.concatenate(parts) if is_dask_array(rows) else stack(parts))[places]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class Transformer(TransformerMixin, Estimator):
+    """`_map` gives new features."""
+
+    __metadata_request__transform: ClassVar = _BY_DOMAIN
+
+    def transform(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """Map rows as target rows, or as `sample_domain` says: one number for all, or one for each.
+
+        Source rows are always allowed; `allow_source` is accepted because skada's scorers pass it.
+        """
+        return self._apply(X, sample_domain)
+
+    def fit_transform(self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None) -> Array:
+        """Fit, and map each row of `X` as what it is."""
+        self.fit(X, y, X_target, sample_domain)
+        return self._apply(X, 1 if sample_domain is None else sample_domain)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        width = self._map_blocks(np.zeros((1, self.n_features_in_)), False).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Predictor(Estimator):
+    """What classifiers and regressors share."""
+
+    __metadata_request__predict: ClassVar = _BY_DOMAIN
+    __metadata_request__score: ClassVar = _BY_DOMAIN
+
+    def predict(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """Label rows as target rows, or as `sample_domain` says: one number for all, or one for each.
+
+        Source rows are always allowed; `allow_source` is accepted because skada's scorers pass it.
+        """
+        return self._decide(self._apply(X, sample_domain))
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sample_domain: Any = None,
+        allow_source: bool = True,
+    ) -> float:
+        """Accuracy for a classifier, and R² for a regressor.
+
+        If `sample_domain` marks rows of both domains, as in a fold of stacked rows, only the source rows are
+        scored: as in `fit`, the labels on the others are never read.
+        """
+        from sklearn.metrics import accuracy_score, r2_score
+
+        predicted = np.asarray(to_numpy(self.predict(X, sample_domain)))
+        scored = source_mask(-1 if sample_domain is None else sample_domain, len(predicted))
+        if scored.any() and not scored.all():
+            y, predicted = np.asarray(to_numpy(y))[scored], predicted[scored]
+            sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]
+        metric = accuracy_score if isinstance(self, Classifier) else r2_score
+        y, predicted = (np.asarray(to_numpy(values)).tolist() for values in (y, predicted))
+        return float(metric(y, predicted, sample_weight=sample_weight))
+
+    def _decide(self, mapped: Array) -> Array:
+        return mapped
+
+
+class Classifier(ClassifierMixin, Predictor):
+    """`_fit` gets class codes from 0 as `y`, and `_map` gives probabilities."""
+
+    __metadata_request__predict_proba: ClassVar = _BY_DOMAIN
+    score = Predictor.score
+
+    def predict_proba(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """Each row's probability for each of `classes_`. The arguments are those of `predict`."""
+        return self._apply(X, sample_domain)
+
+    def _check_labels(self, y: np.ndarray) -> np.ndarray:
+        classes, codes = encode_classes(y)
+        if len(classes) < 2:
+            raise ValueError(f"The source has only one class ({classes[0]}), but two or more are needed.")
+        self.classes_ = classes
+        return codes
+
+    def _decide(self, mapped: Array) -> Array:
+        codes = to_numpy(mapped.argmax(1))
+        if is_dask_array(codes):
+            return codes.map_blocks(self.classes_.take, meta=self.classes_[:0])
+        return self.classes_[codes]
+
+
+class Regressor(RegressorMixin, Predictor):
+    """`_fit` gets float64 values as `y`, and `_map` gives values of the same shape."""
+
+    score = Predictor.score
+
+    def _check_labels(self, y: np.ndarray) -> np.ndarray:
+        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def softmax(scores: Array) -> Array:
+    xp = namespace(scores)
+    powers = xp.exp(scores - xp.max(scores, axis=1, keepdims=True))
+    return powers / xp.sum(powers, axis=1, keepdims=True)

@@ -1,0 +1,52 @@
+"""The geodesic flow kernel (Gong, Shi, Sha and Grauman 2012)."""
+
+import numpy as np
+
+from ..core.backend import Array, like, matmul
+from ..core.subspaces import geodesic_flow, principal_components
+from .base import Transformer
+from .inputs import Domains
+from .settings import check_number
+
+
+def flow_projection(domains: Domains, n_components: int) -> np.ndarray:
+    """F, whose product F Fᵀ is the flow kernel between the two domains' principal subspaces."""
+    source = principal_components(domains.source, n_components).directions
+    target = principal_components(domains.target, n_components).directions if domains.adapting else source
+    flow = geodesic_flow(source, target)
+    return flow if flow.size else np.eye(len(flow), 1)  # rows that never vary span no subspace
+
+
+class GFK(Transformer):
+    """Features whose inner products average over every subspace between the source's and the target's.
+
+    One map serves both domains. Rows are not centred.
+
+    Parameters
+    ----------
+    n_components : int, default 20
+        The subspaces' dimension d, reduced to what the data supports. The output has up to 2d columns.
+
+    Attributes
+    ----------
+    projection_ : (n_features, n_outputs) array
+        `transform(X)` is `X @ projection_`, and the kernel G is `projection_ @ projection_.T`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from unshift import GFK
+    >>> X, X_target = np.random.default_rng(0).normal(size=(2, 50, 12))
+    >>> GFK(n_components=3).fit(X, X_target=X_target).transform(X_target).shape
+    (50, 6)
+    """
+
+    def __init__(self, n_components: int = 20) -> None:
+        self.n_components = n_components
+
+    def _fit(self, domains: Domains) -> None:
+        check_number(self, "n_components", 1, whole=True)
+        self.projection_ = flow_projection(domains, self.n_components)
+
+    def _map(self, rows: Array, source: bool) -> Array:
+        return matmul(rows, like(self.projection_, rows))

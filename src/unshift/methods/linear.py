@@ -1,0 +1,111 @@
+"""Logistic and ridge regression on the source, with their scaling inside and plain arrays as their state."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from ..core.backend import Array, like, single, to_numpy
+from ..core.blocks import sample_indices, take_rows
+from ..core.rows import moments, pool_moments, project, spreads, unit_rows
+from .base import Classifier, Estimator, Regressor, softmax
+from .inputs import Domains, check_domains
+from .settings import check_choice, check_number
+
+SCALINGS = ("standard", "shared", "unit")
+# A linear model has settled long before this many rows.
+_MOST_ROWS = 50_000
+
+
+class LinearModel(Estimator):
+    """`scaling` is "standard" (a z-score per column), "shared" (one scale for all) or "unit" (unit rows).
+
+    A target, if one is given, only takes part in the scaling.
+    """
+
+    scaling: str
+    coef_: np.ndarray
+    intercept_: np.ndarray
+
+    def fit_weighted(self, X: Any, y: Any, X_target: Any, weights: np.ndarray | None) -> Self:
+        """Fit with a weight for each row, if any are given."""
+        return self._fit_checked(X, check_domains(X, y, X_target, None), weights=weights)
+
+    def _fit(self, domains: Domains, weights: np.ndarray | None = None) -> None:
+        check_choice(self, "scaling", SCALINGS)
+        kept = sample_indices(len(domains.y), _MOST_ROWS, domains.y if isinstance(self, Classifier) else None)
+        rows = to_numpy(take_rows(domains.source, kept))
+        rows = self._per_row(rows)
+        found = moments(rows)
+        if domains.adapting:  # or a column that is all but constant in the source would swamp the target
+            found = pool_moments(found, moments(to_numpy(domains.target), self._per_row))
+        shared = float(found.variance.mean()) ** 0.5 or 1.0
+        spread = spreads(found) if self.scaling == "standard" else shared if self.scaling == "shared" else 1.0
+        factors = np.broadcast_to(1 / spread, rows.shape[1])
+        if sparse.issparse(rows):  # left uncentred; the intercept takes up the mean
+            self.mean_, rows = np.zeros(rows.shape[1]), rows @ sparse.diags_array(factors)
+        else:
+            self.mean_, rows = found.mean, (rows - like(found.mean, rows)) * like(factors, rows)
+        coef, self.intercept_ = self._regress(
+            rows, domains.y[kept], None if weights is None else weights[kept]
+        )
+        self.coef_ = coef * factors[:, None]
+
+    def _regress(
+        self, rows: Array, y: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients, (n_features, n_outputs), and the intercepts."""
+        raise NotImplementedError
+
+    def _per_row(self, rows: Array) -> Array:
+        return unit_rows(rows) if self.scaling == "unit" else rows
+
+    def _scores(self, rows: Array) -> Array:
+        return project(self._per_row(rows), self.mean_, self.coef_) + like(self.intercept_, rows)
+
+
+class LogisticClassifier(Classifier, LinearModel):
+    """Multinomial logistic regression. A larger `C` regularises less."""
+
+    def __init__(self, C: float = 1.0, scaling: str = "standard") -> None:
+        self.C = C
+        self.scaling = scaling
+
+    def _regress(
+        self, rows: Array, y: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from sklearn.linear_model import LogisticRegression
+
+        check_number(self, "C", above=True)
+        # The last digits of the coefficients change no label, and the user has no setting to mend.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = LogisticRegression(C=self.C, max_iter=200).fit(single(rows), y, sample_weight=weights)
+        if len(self.classes_) == 2:
+            return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
+        return model.coef_.T, model.intercept_
+
+    def _map(self, rows: Array, source: bool) -> Array:
+        return softmax(self._scores(rows))
+
+
+class RidgeRegressor(Regressor, LinearModel):
+    """Ridge regression, with one output or several. A larger `alpha` regularises more."""
+
+    def __init__(self, alpha: float = 1.0, scaling: str = "standard") -> None:
+        self.alpha = alpha
+        self.scaling = scaling
+
+    def _regress(
+        self, rows: Array, y: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from sklearn.linear_model import Ridge
+
+        check_number(self, "alpha")
+        model = Ridge(alpha=self.alpha, tol=1e-6).fit(rows.astype(float), y, sample_weight=weights)
+        self.output_shape_ = list(y.shape[1:])
+        return np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)
+
+    def _map(self, rows: Array, source: bool) -> Array:
+        return self._scores(rows).reshape(-1, *self.output_shape_)
