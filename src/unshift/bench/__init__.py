@@ -1,0 +1,1 @@
+"""The papers' experiments, and timing. Each file in `experiments` is one experiment."""

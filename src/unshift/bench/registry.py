@@ -1,0 +1,85 @@
+"""Finds the experiments and gathers what they yield into tables."""
+
+import inspect
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from ..io.errors import InputError
+from . import experiments
+
+Row: TypeAlias = dict[str, str | int | float | None]
+
+
+@dataclass
+class Table:
+    """Floats are shown as `formats` says for their column, or else with `digits` decimals."""
+
+    title: str
+    digits: int = 1
+    formats: dict[str, str] = field(default_factory=dict)
+    rows: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+
+Results: TypeAlias = Iterator[Table | Row | str]
+
+
+def names() -> list[str]:
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(experiments.__path__)]
+
+
+def _module(name: str) -> ModuleType:
+    if name not in names():
+        raise InputError(f"There is no experiment {name!r}; choose from {', '.join(names())}")
+    return import_module(f"{experiments.__name__}.{name.replace('-', '_')}")
+
+
+def _options(name: str) -> list[str]:
+    return list(inspect.signature(_module(name).run).parameters)
+
+
+def _flags(options: list[str]) -> str:
+    return " ".join(f"--{option.replace('_', '-')}" for option in options)
+
+
+def catalogue() -> Results:
+    """The table of all experiments."""
+    yield Table("Experiments")
+    for name in names():
+        summary = (_module(name).__doc__ or "").splitlines()[0]
+        yield {"Name": name, "What it measures": summary, "Options": _flags(_options(name))}
+    yield "Run one with `unshift bench NAME`."
+
+
+def run(name: str, **options: Any) -> Results:
+    """Start an experiment. An option that does not apply to it is an error, not ignored."""
+    if unknown := [option for option in options if option not in _options(name)]:
+        raise InputError(f"{name} takes no {_flags(unknown)}; it takes {_flags(_options(name)) or 'none'}")
+    return _module(name).run(**options)
+
+
+def gather(results: Results) -> Iterator[list[Table]]:
+    """The tables so far, after each thing that an experiment yields."""
+    tables: list[Table] = []
+    for result in results:
+        if isinstance(result, Table):
+            tables.append(result)
+        elif isinstance(result, str):
+            tables[-1].notes.append(result)
+        else:
+            tables[-1].rows.append(result)
+        yield tables
+
+
+def tables(name: str, **options: Any) -> list[Table]:
+    """Run an experiment to its end."""
+    *_, finished = gather(run(name, **options))
+    return finished

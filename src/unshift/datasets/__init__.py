@@ -1,0 +1,10 @@
+"""The public data sets of the domain adaptation literature. None is part of this package.
+
+They are read from the folder that `UNSHIFT_DATA` names, or else downloaded once to a cache.
+"""
+
+from .files import DatasetUnavailable
+from .pairing import Task, pairs, tasks
+from .sets import CREDITS, Domain, load
+
+__all__ = ["CREDITS", "DatasetUnavailable", "Domain", "Task", "load", "pairs", "tasks"]
