@@ -1,0 +1,182 @@
+"""Distances between two samples, each with its gradient by the rows, from one pass over blocks of pairs."""
+
+from collections.abc import Iterator
+from math import exp, inf, lgamma, log
+from typing import NamedTuple
+
+import numpy as np
+
+from .backend import Array, add_to_diagonal, exp_in_place, like, matmul, namespace, on_gpu, stack
+from .blocks import row_slices
+from .kernels import negated_distances
+from .rows import squared_lengths
+
+DENSITY_DISTANCES = ("hellinger", "kl", "bhattacharyya")
+DISTANCES = ("mmd", "mmd-poly", *DENSITY_DISTANCES)
+# The side of a square tile of the kernel: one that stays in a CPU's cache, or fills a GPU.
+_CPU_TILE, _GPU_TILE = 320, 8192
+
+
+class Distance(NamedTuple):
+    """One of `DISTANCES`, summed over the kernels' `gammas`.
+
+    "mmd" is the biased squared MMD with the kernel exp(−γ‖a − b‖²), and "mmd-poly" with (1 + γ aᵀb)². The
+    others compare densities estimated with the first kernel; with `leave_out`, a row is no part of its own.
+
+    Every method takes dense rows, the `n_source` source rows first, and gives the value, as a scalar of
+    their library, and its gradient, in their shape.
+    """
+
+    name: str = "mmd"
+    gammas: tuple[float, ...] = (1.0,)
+    leave_out: bool = True
+
+    def marginal(self, rows: Array, n_source: int) -> tuple[Array, Array]:
+        """The distance between the two whole samples."""
+        if self.name == "mmd":
+            return _gaussian_mmd(rows, sample_gaps(n_source, len(rows) - n_source), self.gammas)
+        if self.name == "mmd-poly":
+            return quadratic_mmd(rows, n_source, self.gammas)
+        parts = [_density_distance(self.name, rows, n_source, g, self.leave_out) for g in self.gammas]
+        values, gradients = zip(*parts, strict=True)
+        return sum(values), sum(gradients)
+
+    def conditional(self, rows: Array, n_source: int, labels: np.ndarray) -> tuple[Array, Array]:
+        """The mean of the distances within the classes that have two rows or more on each side.
+
+        `labels` holds a code from 0 for each row, or −1 for a row that takes no part.
+        """
+        xp, gradient = namespace(rows), namespace(rows).zeros_like(rows)
+        order, counts = _shared_classes(labels, n_source)
+        if not len(counts):
+            return xp.sum(gradient), gradient
+        if self.name == "mmd":  # all classes in one pass, since there may be hundreds of small ones
+            gaps = np.repeat((np.array([1, -1]) / counts).ravel(), counts.ravel())
+            value, gradient[order] = _gaussian_mmd(rows[order], gaps, self.gammas, labels[order])
+        else:
+            classes = zip(np.split(order, np.cumsum(counts.sum(axis=1))[:-1]), counts[:, 0], strict=True)
+            values, gradients = zip(*(self.marginal(rows[own], int(n)) for own, n in classes), strict=True)
+            value, gradient[order] = sum(values), stack(gradients)
+        return value / len(counts), gradient / len(counts)
+
+    def dynamic(self, rows: Array, n_source: int, labels: np.ndarray, mu: float) -> tuple[Array, Array]:
+        """(1 − μ) `marginal` + μ `conditional`."""
+        if mu == 0:
+            return self.marginal(rows, n_source)
+        within, within_gradient = self.conditional(rows, n_source, labels)
+        whole, whole_gradient = self.marginal(rows, n_source) if mu < 1 else (0, 0)
+        return (1 - mu) * whole + mu * within, (1 - mu) * whole_gradient + mu * within_gradient
+
+
+def sample_gaps(n_source: int, n_target: int) -> np.ndarray:
+    """e, the weights that take the source's mean less the target's."""
+    return np.repeat([1 / n_source, -1 / n_target], [n_source, n_target])
+
+
+def _shared_classes(labels: np.ndarray, n_source: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the classes that count, class by class and source first, and each one's two sizes."""
+    size = int(labels.max()) + 2
+    counts = np.stack([np.bincount(side + 1, minlength=size) for side in np.split(labels, [n_source])], 1)
+    shared = (counts.min(axis=1) >= 2) & (np.arange(size) > 0)
+    order = np.argsort(labels, kind="stable")
+    return order[shared[labels[order] + 1]], counts[shared]
+
+
+def _gaussian_mmd(
+    rows: Array, gaps: np.ndarray, gammas: tuple[float, ...], groups: np.ndarray | None = None
+) -> tuple[Array, Array]:
+    """eᵀKe over the tiles on and above K's diagonal. With sorted `groups`, only pairs within one count."""
+    xp, size = namespace(rows), _GPU_TILE if on_gpu(rows) else _CPU_TILE
+    rows, e = rows - xp.mean(rows, axis=0), like(gaps[:, None], rows)
+    lengths, ones = -gammas[0] * squared_lengths(rows)[:, None], xp.ones_like(e)
+    left, right = stack([rows, lengths, ones], axis=1), stack([2 * gammas[0] * rows, ones, lengths], axis=1)
+    weighted = stack([e * rows, e], axis=1)
+    sums = [xp.zeros_like(weighted) for _ in gammas]  # K @ weighted
+    codes = None if groups is None else like(groups, rows)
+    for top in range(0, len(rows), size):
+        for start in range(top, len(rows), size):
+            if groups is not None and groups[start] > groups[min(top + size, len(rows)) - 1]:
+                break
+            a, b = slice(top, top + size), slice(start, start + size)
+            exponent = matmul(left[a], right[b].T)
+            if codes is not None:
+                exponent[codes[a, None] != codes[b]] = -inf
+            for place in reversed(range(len(gammas))):  # the first goes last, since it uses up the exponent
+                kernel = exp_in_place(exponent * (gammas[place] / gammas[0]) if place else exponent)
+                sums[place][a] += matmul(kernel, weighted[b])
+                if start != top:
+                    sums[place][b] += matmul(kernel.T, weighted[a])
+    pull: Array = sum(4 * gamma * part for gamma, part in zip(gammas, sums, strict=True))
+    return xp.sum(e * sum(part[:, -1:] for part in sums)), e * (pull[:, :-1] - pull[:, -1:] * rows)
+
+
+def quadratic_mmd(rows: Array, n_source: int, gammas: tuple[float, ...]) -> tuple[Array, Array]:
+    """This kernel compares only the first two moments, so the cost is linear in rows."""
+    xp, e = namespace(rows), like(sample_gaps(n_source, len(rows) - n_source)[:, None], rows)
+    linear, square = 2 * sum(gammas), sum(gamma**2 for gamma in gammas)
+    first, second = xp.sum(e * rows, axis=0), matmul(rows.T, e * rows)
+    value = linear * xp.sum(first**2) + square * xp.sum(second**2)
+    return value, e * (2 * linear * first + 4 * square * matmul(rows, second))
+
+
+def _side_kernels(
+    rows: Array, n_source: int, gamma: float, leave_out: bool
+) -> Iterator[tuple[slice, list[Array], list[Array], Array]]:
+    """For each block of rows: its kernel against each side, those rows' sums, and r = log s − log t.
+
+    Each row of a kernel is divided by its largest entry, so that a far-off row still has a density.
+    """
+    xp, sides = namespace(rows), (slice(0, n_source), slice(n_source, len(rows)))
+    exponents = [negated_distances(rows[side], gamma) for side in sides]
+    for own in sides:
+        for part in row_slices(rows[own], 4 * len(rows)):
+            block = slice(own.start + part.start, own.start + part.stop)
+            kernels, sums, logs = [], [], []
+            for side, against in zip(sides, exponents, strict=True):
+                exponent, count = against(rows[block]), side.stop - side.start
+                if leave_out and side == own and count > 1:
+                    add_to_diagonal(exponent[:, part], -inf)
+                    count -= 1
+                top = xp.max(exponent, axis=1, keepdims=True)
+                exponent -= top
+                kernels.append(exp_in_place(exponent))
+                sums.append(xp.sum(exponent, axis=1, keepdims=True))
+                logs.append(top + xp.log(sums[-1] / count))
+            yield block, kernels, sums, logs[0] - logs[1]
+
+
+def ratio_terms(name: str, r: Array) -> tuple[Array, Array]:
+    """What a density distance averages over each sample, and its slope by r = log s − log t."""
+    xp = namespace(r)
+    tanh = xp.tanh(r / 2)
+    if name == "kl":
+        return r * tanh, tanh + r * (1 - tanh**2) / 2
+    decay = xp.exp(-xp.clip(xp.abs(r), None, 120) / 2)  # never 0, so that the overlap has a logarithm
+    sech = 2 * decay / (1 + decay**2)
+    return (1 - sech, sech * tanh / 2) if name == "hellinger" else (sech / 2, -sech * tanh / 4)
+
+
+def _density_distance(
+    name: str, rows: Array, n_source: int, gamma: float, leave_out: bool
+) -> tuple[Array, Array]:
+    xp, sides = namespace(rows), (slice(0, n_source), slice(n_source, None))
+    rows = rows - xp.mean(rows, axis=0)
+    shares = like(np.abs(sample_gaps(n_source, len(rows) - n_source))[:, None], rows)
+    extended = stack([rows, xp.ones_like(shares)], axis=1)
+    value, pull = 0, xp.zeros_like(extended)
+    for block, kernels, sums, r in _side_kernels(rows, n_source, gamma, leave_out):
+        terms, slopes = ratio_terms(name, r)
+        value += xp.sum(shares[block] * terms)
+        for sign, side, kernel, total in zip((1, -1), sides, kernels, sums, strict=True):
+            weights = sign * shares[block] * slopes / total
+            pull[block] += weights * matmul(kernel, extended[side])
+            pull[side] += matmul(kernel.T, weights * extended[block])
+    gradient = 2 * gamma * (pull[:, :-1] - pull[:, -1:] * rows)
+    return (-xp.log(value), -gradient / value) if name == "bhattacharyya" else (value, gradient)
+
+
+def terrell_variance(n_rows: int, width: int) -> float:
+    """h², the Gaussian kernel's variance by maximal smoothing (Terrell 1990), for columns of variance 1."""
+    above = (width + 6) / 2 * log(width + 8)
+    below = width * log(2) + log(16 * n_rows * (width + 2)) + lgamma((width + 8) / 2)
+    return exp((above - below) * 2 / (width + 4))
