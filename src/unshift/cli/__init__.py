@@ -1,0 +1,65 @@
+"""The `unshift` command. Its modules import heavy libraries only inside functions, so `--help` is quick."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .adapt import adapt
+from .demo import demo
+from .predict import predict
+
+USER_MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("unshift")
+
+
+app = App(
+    name="unshift",
+    help="Label a new batch of data from an old, labelled one, and know how far to trust the result.",
+    version=_version,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+app.command(adapt)
+app.command(predict)
+app.command(demo)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. A user's mistake is one line, not a traceback."""
+    # Being told to stop unwinds like Ctrl-C, so that drafts of the outputs are removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (CycloptsError, ValueError, OSError) as error:
+        if os.environ.get("UNSHIFT_DEBUG"):
+            raise
+        _say(f"error: {error}")
+        return USER_MISTAKE
+    except MemoryError:
+        _say("error: out of memory; adapt on a sample with --save, and label the rest with `unshift predict`")
+        return USER_MISTAKE
+    except KeyboardInterrupt:
+        _say("interrupted")
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _say(message: str) -> None:
+    print("unshift:", *message.splitlines(), file=sys.stderr)

@@ -1,0 +1,82 @@
+"""`unshift adapt`: label a target from a source."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..io.options import ReadOptions
+from .console import conclude, note, progress_bars
+from .estimators import check_device, method_name
+from .parameters import Device, Json, Output, Reading, Scheduler
+
+
+def adapt(
+    source: str,
+    target_file: Annotated[str | None, Parameter(name="TARGET")] = None,
+    /,
+    *,
+    output: Output = None,
+    method: str = "meda",
+    prepare: str | None = None,
+    settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    save: Path | None = None,
+    as_json: Json = False,
+    device: Device = None,
+    scheduler: Scheduler = None,
+    options: Reading = None,
+) -> None:
+    """Label the rows of TARGET from the labelled rows of SOURCE.
+
+    Parameters
+    ----------
+    source
+        The labelled data: a table (CSV, Excel, Parquet, JSON lines), arrays (.mat, .npy, .npz, svmlight) or
+        a folder of images. FILE:NAME picks a sheet or a variable.
+    target_file
+        The data to label. Any labels that it has serve only to score the result.
+    method
+        One of auto, meda, dme, gfk, tca, sa, coral, kmm, or none for no adaptation.
+    prepare
+        How a named method's features are scaled: auto (the default), standard, histogram, unit or none.
+    settings
+        One of the method's parameters, as name=value.
+    save
+        Keep the model in this file, for `unshift predict`.
+    """
+    method, options = method_name(method), options or ReadOptions()
+    check_device(device, scheduler)
+
+    from ..io.drift import Reference
+    from ..io.files import check_outputs, whole_file
+    from ..io.fitted import with_identifiers
+    from ..io.inputs import Input
+    from ..io.models import write_model
+    from ..io.pairs import read_domains
+    from ..io.partitions import cluster, read_lazy_domains
+    from ..io.results import check_result_path, write_results
+    from .job import label_target
+
+    inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
+    check_outputs([output, save], [*inputs, *map(Path, options.label)])
+    check_result_path(output)
+    # Every output stays a draft until all of them are complete.
+    with ExitStack() as drafts, cluster(scheduler), progress_bars():
+        domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
+        note(domains.notes)
+        check_result_path(output, domains.X_target.shape[0])
+        outcome = label_target(domains, method, prepare, settings or (), device)
+        rows = with_identifiers(domains.identifiers, outcome.predicted)
+        if save:
+            outcome.model.reference = Reference.of(domains.X_target)
+            write_model(outcome.model, drafts.enter_context(whole_file(save)))
+        if output or not as_json:
+            write_results([rows], output and drafts.enter_context(whole_file(output)))
+        else:
+            outcome.summary["predictions"] = rows.fillna("").to_dict("records")
+
+    written = {name: path for name, path in (("output", output), ("model", save)) if path}
+    lines = outcome.lines + [f"Wrote {path}" for path in written.values()]
+    summary = outcome.summary | written | {"notes": domains.notes}
+    conclude(summary, lines, as_json=as_json, rows_were_printed=output is None)

@@ -1,0 +1,73 @@
+"""The main job on domains that are already read: fit, label, and compare with not adapting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..io.domains import Domains
+from ..io.errors import counted
+from ..io.fitted import FileModel, predictions
+from ..methods.preparation import PREPARATIONS
+from .estimators import build, on_device
+from .scores import Score
+
+
+@dataclass
+class Outcome:
+    """A fitted model, its predictions for the target, and their summary for scripts and for people."""
+
+    model: FileModel
+    predicted: pd.DataFrame
+    summary: dict[str, Any]
+    lines: list[str]
+
+
+def label_target(
+    domains: Domains,
+    method: str,
+    prepare: str | None = None,
+    settings: Sequence[str] = (),
+    device: str | None = None,
+) -> Outcome:
+    estimator, prepare = build(method, domains.task, prepare, settings)
+    X, X_target = on_device(domains.X, device), on_device(domains.X_target, device)
+
+    def fit_and_label(model: Any) -> pd.DataFrame:
+        return predictions(model.fit(X, domains.y, X_target=X_target), X_target, domains.label_names)
+
+    predicted, is_regression = fit_and_label(estimator), domains.task == "regression"
+    summary: dict[str, Any] = {
+        "task": domains.task,
+        "method": method,
+        "preparation": prepare,
+        "label": domains.label_names,
+        "source_rows": X.shape[0],
+        "target_rows": X_target.shape[0],
+        "features": X.shape[1],
+    }
+    kind = "regression" if is_regression else counted(len(estimator.classes_), "class")
+    lines = [
+        f"Labelled {counted(X_target.shape[0], 'target row')} from {counted(X.shape[0], 'source row')} "
+        f"({counted(X.shape[1], 'feature')}, {kind}).",
+        f"Method: {method}" + (f"; preparation: {prepare} ({PREPARATIONS[prepare]})" if prepare else ""),
+    ]
+    if not is_regression:
+        counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
+        summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
+    if (score := Score.of(predicted, domains.truth, is_regression)).rows:
+        baseline = Score.of(fit_and_label(build("none", domains.task)[0]), domains.truth, is_regression)
+        summary |= {"scored_rows": score.rows, **score.figures(is_regression)}
+        summary |= {
+            f"{name}_without_adaptation": value for name, value in baseline.figures(is_regression).items()
+        }
+        lines += [
+            score.line(is_regression, " with adaptation"),
+            baseline.line(is_regression, " without adaptation"),
+        ]
+        lines += [f"Scored on the {counted(score.rows, 'target row')} with a label."] * (
+            score.rows < len(predicted)
+        )
+    model = FileModel(estimator, domains.reading, domains.label_names, None, method, prepare)
+    return Outcome(model, predicted, summary, lines)

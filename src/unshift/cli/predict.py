@@ -1,0 +1,85 @@
+"""`unshift predict`: label later rows with a saved model."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..io.options import DecimalMark, ReadOptions
+from .console import conclude, note, progress_bars
+from .estimators import check_device
+from .parameters import Device, Json, Output, Scheduler
+
+
+def predict(
+    model: Path,
+    data: str,
+    /,
+    *,
+    output: Output = None,
+    as_json: Json = False,
+    device: Device = None,
+    scheduler: Scheduler = None,
+    identifiers: Annotated[list[str] | None, Parameter(name="--id")] = None,
+    drop: list[str] | None = None,
+    missing: list[str] | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    encoder: str | None = None,
+) -> None:
+    """Label the rows of DATA with a saved model, and say if they have drifted from its target.
+
+    Parameters
+    ----------
+    model
+        A file from `unshift adapt --save` or `unshift.save`.
+    data
+        Rows like the model's target, in any format that `adapt` reads. Large files are read in chunks.
+    identifiers
+        A column to copy to the output.
+    drop
+        A column to ignore, for a model that takes columns by position.
+    missing
+        A word or number that stands for an empty cell.
+    decimal
+        The decimal mark, where the file's numbers leave it open.
+    sheet
+        The Excel sheet to read.
+    encoder
+        Where the model's image encoder is now, if it has moved.
+    """
+    check_device(device, scheduler)
+
+    import pandas as pd
+
+    from ..io.batches import as_file_model
+    from ..io.files import check_outputs, whole_file
+    from ..io.images import ImageReading, encoder_name
+    from ..io.inputs import Input
+    from ..io.models import load
+    from ..io.partitions import cluster
+    from ..io.results import check_result_path, write_results
+    from .labelling import Tally, label_file
+
+    rows = Input.at(data)
+    check_outputs([output], [model, rows.path])
+    check_result_path(output)
+    fitted = as_file_model(load(model))
+    if encoder and isinstance(fitted.reading, ImageReading):
+        fitted.reading = ImageReading(encoder_name(encoder))
+    options = ReadOptions(
+        id=identifiers or [], drop=drop or [], missing=missing or [], decimal=decimal, sheet=sheet
+    )
+    tally, extra = Tally(), {"output": output} if output else {}
+    with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
+        chunks = map(tally.add, label_file(rows, fitted, options, device, client))
+        if output or not as_json:
+            write_results(chunks, output and drafts.enter_context(whole_file(output)))
+        else:
+            extra = {"predictions": pd.concat(chunks).fillna("").to_dict("records")}
+
+    summary, lines = tally.summary(fitted, str(rows.path))
+    note(summary["notes"])
+    lines += [f"Wrote {output}"] * bool(output)
+    conclude(summary | extra, lines, as_json=as_json, rows_were_printed=output is None)

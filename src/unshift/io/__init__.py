@@ -1,0 +1,1 @@
+"""Files in and out: tables, arrays, images, results and saved models."""

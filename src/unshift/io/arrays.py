@@ -1,0 +1,273 @@
+"""Research formats: MATLAB, NumPy and svmlight files, as a matrix of rows and their labels."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .delimited import text_encoding
+from .errors import InputError, counted, listed, quoted, reading_as
+from .files import check_archive, check_fits_memory, format_suffix, open_input
+from .table import Table
+
+ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
+MAX_SPARSE_COLUMNS = 2**24
+_FEATURE_WORDS = {"x", "fts", "fea", "feas", "feat", "feats", "feature", "features", "data"}
+_LABEL_WORDS = {"y", "label", "labels", "gnd", "gt", "class", "classes", "target", "targets"}
+_SIDE_WORDS = {"source": {"s", "src", "source", "train"}, "target": {"t", "tar", "tgt", "target", "test"}}
+_SVMLIGHT = re.compile(rb"^[-+\d.,;eE]+([ \t]+(qid|\d+):[-+\w.]+)+[ \t]*(#.*)?\r?$", re.MULTILINE)
+
+
+@dataclass
+class Matrix:
+    """Rows of numbers, with their labels and identifiers if the input has any.
+
+    An svmlight file does not state its width, so `is_open_ended` lets zero columns be added.
+    """
+
+    name: str
+    X: Any
+    labels: Table | None = None
+    identifiers: pd.DataFrame | None = None
+    is_transposed: bool = False
+    is_open_ended: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class ArrayReading:
+    """The matrix that a model expects, and how the fitted target's file held it."""
+
+    width: int
+    is_sparse: bool = False
+    is_transposed: bool = False
+
+    def conform(self, matrix: Matrix, owner: str = "the model") -> Any:
+        X = matrix.X
+        if matrix.is_open_ended:
+            X.resize((X.shape[0], self.width))
+        if X.shape[1] != self.width:
+            raise InputError(
+                f"{matrix.name} has {counted(X.shape[1], 'feature column')} but {owner} has {self.width:,}; "
+                "the widths must be the same"
+            )
+        if sparse.issparse(X) == self.is_sparse:
+            return X
+        return sparse.csr_array(X) if self.is_sparse else X.toarray()
+
+
+def is_svmlight(path: Path) -> bool:
+    with open_input(path) as stream:
+        lines = [line for line in stream.readlines(4096) if not line.startswith(b"#")]
+    return 2 * sum(_SVMLIGHT.match(line) is not None for line in lines) > len(lines)
+
+
+def read_matrix(
+    path: Path, variable: str | None, label: Sequence[str], side: str, like: ArrayReading | None = None
+) -> Matrix:
+    """Read the features, and the labels if there are any, of one `side`: "source" or "target".
+
+    `label` holds a variable's name, a file of labels, or numbers of columns. `like` is the source's
+    shape, which tells whether a target without labels holds its samples as rows or as columns.
+    """
+    if format_suffix(path) not in ARRAY_SUFFIXES:
+        return _read_svmlight(path, label)
+    variables = _read_variables(path)
+    features = variable or _features_name(variables, side, path)
+    if features not in variables:
+        raise InputError(f"{path} has no variable {quoted(features)}; it has {listed(variables, 12)}")
+    name, X = f"{path}:{features}" if variable else str(path), variables.pop(features)
+    if X.dtype.kind not in "biuf":
+        raise InputError(f"{name}: expected real numbers in {quoted(features)}, not values of type {X.dtype}")
+    if 0 in X.shape:
+        raise InputError(f"{name} has no rows or no columns: its shape is {X.shape}")
+    if X.ndim != 2:  # MATLAB's reader squeezes a single row; images stacked in an array are flattened
+        is_one_row = X.ndim < 2 and like is not None and X.size == like.width
+        X = X.reshape(1 if is_one_row else len(X), -1)
+
+    by_number = bool(label) and all(re.fullmatch(r"-?\d+", item) for item in label)
+    label_name, y = (None, None) if by_number else _label_values(variables, features, X, label, side, path)
+    fits = [X.shape[axis] in y.shape[:2] if y is not None else True for axis in (0, 1)]
+    if like is not None and like.width in X.shape:
+        fits = [X.shape[1] == like.width, X.shape[0] == like.width]
+        y = y if y is not None and X.shape[fits[1]] in y.shape[:2] else None
+    if not any(fits) and y is not None:
+        raise InputError(f"{name}: {counted(len(y), 'label')} do not fit features of shape {X.shape}")
+    is_transposed = like.is_transposed if all(fits) and like else not fits[0]
+    X = X.T if is_transposed else X
+    X = sparse.csr_array(X) if sparse.issparse(X) else X
+    if by_number and (like is None or X.shape[1] == like.width + len(label)):
+        taken = _positions(label, X.shape[1], name)
+        y = X[:, taken].toarray() if sparse.issparse(X) else X[:, taken]
+        X = X[:, np.delete(np.arange(X.shape[1]), taken)]
+    labels = None if y is None else _label_table(y, X.shape[0], label_name or "label", name)
+    notes = [f"{name}: samples are columns."] * is_transposed
+    return Matrix(name, _finite(X, name), labels, is_transposed=is_transposed, notes=notes)
+
+
+def _read_variables(path: Path) -> dict[str, Any]:
+    is_mapped = path.suffix.lower() == ".npy"  # read from disk as needed, so its size is no limit
+    if not is_mapped:
+        check_fits_memory(path)
+    if format_suffix(path) == ".mat":
+        from pymatreader import read_mat
+
+        with reading_as("a MATLAB file", path):
+            return dict(_flatten(read_mat(path)))
+    with reading_as("a NumPy file", path), open_input(path) as stream:
+        if (magic := stream.read(6)) != b"\x93NUMPY" and not magic.startswith(b"PK"):
+            raise ValueError("it does not start like one")
+        stream.seek(0)
+        try:
+            if magic == b"\x93NUMPY":
+                return {"X": np.asarray(np.load(path, mmap_mode="r") if is_mapped else np.load(stream))}
+            check_archive(path, zipfile.ZipFile(stream))
+            stream.seek(0)
+            variables = dict(np.load(stream))
+        except ValueError as error:
+            if "objects" not in str(error) and "pickle" not in str(error):
+                raise
+            raise ValueError(
+                "it holds pickled objects, which could run code; save labels with .astype(str)"
+            ) from error
+        if {"format", "data", "shape"} <= set(variables):
+            stream.seek(0)
+            return {"X": sparse.load_npz(stream)}
+        return variables
+
+
+def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A MATLAB file's arrays, with a struct's fields as struct.field and cells of text as arrays."""
+    for name, value in variables.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, np.ndarray) or sparse.issparse(value):
+            yield prefix + name, value
+        elif isinstance(value, list) and value and all(map(np.isscalar, value)):
+            yield prefix + name, np.array(value)
+
+
+def _words(name: str) -> set[str]:
+    name = re.sub(r"^([XxYy])(?=(s|t|src|tar|train|test)$)", r"\1_", name.rpartition(".")[2])
+    return set(re.findall(r"[a-z]+|\d+", name.lower()))
+
+
+def _features_name(variables: dict[str, Any], side: str, path: Path) -> str:
+    names = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
+    names = names or [name for name in variables if _words(name) & _FEATURE_WORDS or len(variables) == 1]
+    for keep in (
+        lambda words: words & _FEATURE_WORDS,
+        lambda words: not words & (_LABEL_WORDS - {"target"}),
+        lambda words: words & (_SIDE_WORDS[side] - {"train", "test"}),
+        lambda words: words & _SIDE_WORDS[side],
+        lambda words: side == "source" and not words & _SIDE_WORDS["target"],
+    ):
+        names = [name for name in names if keep(_words(name))] or names
+    if len(names) != 1:
+        raise InputError(
+            f"{path}: which variable holds the {side}'s features? Write {path}:NAME with one of "
+            f"{listed(names or variables, 12) or 'its matrices, but it has none'}"
+        )
+    return names[0]
+
+
+def _label_values(
+    variables: dict[str, Any], features: str, X: Any, label: Sequence[str], side: str, path: Path
+) -> tuple[str | None, np.ndarray | None]:
+    if len(label) > 1:
+        raise InputError(f"{path}: give --label one variable or file, or several column numbers")
+    is_paired = bool(_words(features) & _SIDE_WORDS["target"])
+    if label and label[0] in variables and not (side == "target" and is_paired):
+        return label[0], variables[label[0]]
+    if label and side == "source":
+        if not (file := Path(label[0])).is_file():
+            raise InputError(
+                f"--label: {path} has no variable {quoted(label[0])}; "
+                f"it has {listed(variables) or 'no other'}"
+            )
+        if format_suffix(file) in ARRAY_SUFFIXES:
+            return "label", next(iter(_read_variables(file).values()))
+        lines = np.array(file.read_text(text_encoding(file)).rstrip().splitlines(), dtype=object)
+        return "label", lines[1:] if len(lines) - 1 in X.shape and len(lines) not in X.shape else lines
+    dense = {
+        name: value
+        for name, value in variables.items()
+        if value.ndim in (1, 2) and not sparse.issparse(value)
+    }
+    # X_src goes with Y_src: apart from the word for features or labels, the names agree.
+    rest = _words(features) - _FEATURE_WORDS
+    named = [name for name in dense if _words(name) & _LABEL_WORDS and not _words(name) & _FEATURE_WORDS]
+    names = [name for name in named if _words(name) - _LABEL_WORDS == rest - _LABEL_WORDS]
+    names = [name for name in names if ("target" in _words(name)) == ("target" in rest)] or names
+    if not is_paired:
+        names = (
+            names
+            or named
+            or [name for name, value in dense.items() if value.ndim == 1 and len(value) in X.shape]
+        )
+    names = [name for name in names if set(dense[name].shape) & set(X.shape)] or names
+    if len(names) > 1 and side == "source":
+        raise InputError(
+            f"{path}: which variable is the label? Name it with --label. Candidates: {listed(names)}"
+        )
+    return (names[0], dense[names[0]]) if len(names) == 1 else (None, None)
+
+
+def _label_table(y: np.ndarray, rows: int, label: str, name: str) -> Table:
+    y = (y if len(y) == rows else y.T).reshape(rows, -1)
+    if y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+        y = y.argmax(axis=1)[:, None]  # one-hot classes
+    y = np.char.decode(y) if y.dtype.kind == "S" else y.astype(float) if y.dtype.kind == "f" else y
+    columns = [label] if y.shape[1] == 1 else [str(c + 1) for c in range(y.shape[1])]
+    return Table(name, pd.DataFrame(y, pd.RangeIndex(1, rows + 1), columns))
+
+
+def _positions(numbers: Sequence[str], width: int, name: str) -> list[int]:
+    if not all(1 <= abs(int(number)) <= width for number in numbers):
+        raise InputError(f"--label: {name} has columns 1 to {width}, or -1 for the last")
+    return [int(number) - 1 if int(number) > 0 else int(number) for number in numbers]
+
+
+def _read_svmlight(path: Path, label: Sequence[str]) -> Matrix:
+    from sklearn.datasets import load_svmlight_file
+
+    check_fits_memory(path)
+    with reading_as("an svmlight file", path), open_input(path) as stream:
+        data, several = stream.read(), None
+        if re.match(rb"[^\s:]*;", data):  # "class;amount 1:0.5 ...", as sensor data sets write two labels
+            several = np.array([first.split(b";") for first in re.findall(rb"(?m)^\S+", data)], dtype=float)
+            data = re.sub(rb";\S*", b"", data)
+        # Guessing whether indices start at 0 or 1 could come out differently for two files.
+        X, y = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    if X.shape[1] > MAX_SPARSE_COLUMNS:
+        raise InputError(
+            f"{path} has index {X.shape[1] - 1:,}, over the limit of {MAX_SPARSE_COLUMNS:,} columns"
+        )
+    if several is not None:
+        y = several[
+            :, _positions([item for item in label if item.isdecimal()] or ["1"], several.shape[1], str(path))
+        ]
+    labels = _label_table(y, X.shape[0], "label", str(path))
+    return Matrix(str(path), _finite(sparse.csr_array(X), str(path)), labels, is_open_ended=True)
+
+
+def _finite(X: Any, name: str) -> Any:
+    values = X.data if sparse.issparse(X) else X
+    if values.dtype.kind == "f" and values.size and not np.isfinite([values.min(), values.max()]).all():
+        first = int(np.isfinite(values).argmin())
+        if sparse.issparse(X):
+            row, column = int(np.searchsorted(X.indptr, first, "right")) - 1, int(X.indices[first])
+        else:
+            row, column = divmod(first, X.shape[1])
+        kind = "NaN" if np.isnan(X[row, column]) else "infinity"
+        raise InputError(
+            f"{name}, row {row + 1}, column {column + 1}: the value is {kind}; replace it or drop the row"
+        )
+    return X

@@ -1,0 +1,146 @@
+"""Read new rows for a fitted model, a chunk at a time, so that memory does not grow with the file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.blocks import row_slices
+from ..core.progress import track
+from .arrays import ArrayReading, Matrix, read_matrix
+from .cells import match_names
+from .columns import Gaps, TableReading
+from .errors import InputError, counted
+from .fitted import FileModel
+from .images import ImageReading, embed, list_images
+from .inputs import Input
+from .labels import Labels, target_labels
+from .options import ReadOptions
+from .roles import Role, infer_roles, is_named_like_identifier
+from .table import Table
+from .table_pair import identifier_frame, output_identifiers
+
+_CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
+
+
+@dataclass
+class Batch:
+    """Some rows as the estimator's matrix, with their identifiers and any labels that they came with."""
+
+    X: Any
+    identifiers: pd.DataFrame
+    truth: Labels | None
+    notes: list[str]
+    gaps: Gaps = field(default_factory=Gaps)
+
+
+@dataclass
+class BatchEncoder:
+    """Encodes each chunk of one table. `names` maps the table's column names to the model's."""
+
+    reading: TableReading
+    names: dict[str, str]
+    identifiers: list[str]
+    label_names: list[str]
+    classes: np.ndarray | None
+
+    @classmethod
+    def for_table(cls, head: Table, model: FileModel, options: ReadOptions) -> "BatchEncoder":
+        asked = [head.find(name, "--id") for name in options.id]
+        labels = match_names(model.label_names, head.columns)
+        reading = model.reading
+        if not isinstance(reading, TableReading):
+            dropped = [head.find(name, "--drop") for name in options.drop]
+            reading = _numeric_reading(head, model, {*asked, *dropped, *labels.values()})
+        reading = replace(reading, missing=reading.missing + options.missing)
+        names = reading.names_in(head)
+        names |= {theirs: ours for ours, theirs in labels.items() if theirs not in names}
+        guesses = infer_roles(head, [column for column in head.columns if column not in names])
+        found = [
+            column
+            for column in head.columns
+            if column in asked
+            or names.get(column) in reading.identifiers
+            or guesses.get(column) is Role.IDENTIFIER
+        ]
+        identifiers = output_identifiers(head, found, asked)
+        return cls(reading, names, identifiers, model.label_names, getattr(model, "classes_", None))
+
+    def columns_as_typed(self) -> set[str]:
+        wordy = {*self.reading.categories, *self.reading.texts, *self.label_names}
+        return {*self.identifiers, *(theirs for theirs, ours in self.names.items() if ours in wordy)}
+
+    def __call__(self, table: Table) -> Batch:
+        ours, gaps, notes = table.renamed(self.names), Gaps(), list(table.notes)
+        truth = target_labels(ours, self.label_names, self.classes, self.reading.missing, [])
+        return Batch(
+            self.reading.encode(ours, gaps), identifier_frame(table, self.identifiers), truth, notes, gaps
+        )
+
+
+def as_file_model(model: Any) -> FileModel:
+    """Give an estimator that was saved from Python the reading that it implies."""
+    if isinstance(model, FileModel):
+        return model
+    if not hasattr(model, "predict"):
+        raise InputError(
+            f"the saved {type(model).__name__} cannot label rows; wrap it in AdaptedClassifier and save that"
+        )
+    return FileModel(model, ArrayReading(model.n_features_in_))
+
+
+def read_batches(data: Input, model: FileModel, options: ReadOptions) -> Iterator[Batch]:
+    reading, classes = model.reading, getattr(model, "classes_", None)
+    if isinstance(reading, ImageReading) != (data.format == "images"):
+        fitted_on = "images" if isinstance(reading, ImageReading) else "rows of a table or an array"
+        raise InputError(f"{data.path} does not suit this model, which labels {fitted_on}")
+    if data.is_table:
+        file = data.open_table(options)
+        encoder = BatchEncoder.for_table(file.head, model, options)
+        width = len(file.head.columns) + sum(map(len, encoder.reading.categories.values()))
+        size = min(_CELLS_A_CHUNK // width + 1, _MOST_TEXTS if encoder.reading.texts else _MOST_ROWS)
+        typed = encoder.columns_as_typed() | set(filter(is_named_like_identifier, file.head.columns))
+        yield from (encoder(table) for table in file.chunks(typed, size) if len(table.frame))
+        return
+    if isinstance(reading, ImageReading):
+        images, matrix = list_images(data.path, [str(name) for name in model.classes_])
+        matrix.X = embed(images, reading.encoder)
+    else:
+        if isinstance(reading, TableReading):
+            if reading.categories or reading.texts:
+                raise InputError(
+                    f"{data.path} holds only numbers, but this model needs a table with named columns"
+                )
+            reading = ArrayReading(len(reading.numbers))
+        matrix = read_matrix(data.path, data.part, model.label_names[:1], "target", reading)
+        matrix.X = reading.conform(matrix)
+    yield from _matrix_batches(matrix, classes)
+
+
+def _matrix_batches(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Batch]:
+    identifiers = (
+        pd.DataFrame(index=range(matrix.X.shape[0])) if matrix.identifiers is None else matrix.identifiers
+    )
+    for rows in track(row_slices(matrix.X, least=4096), "Labelling"):
+        labels = matrix.labels and matrix.labels.rows(rows)
+        truth = labels and target_labels(labels, labels.columns, classes, (), [])
+        yield Batch(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
+
+
+def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableReading:
+    """Read a table for a model that was fitted on a matrix: by the names that it knows, or by position."""
+    width = model.estimator.n_features_in_
+    names = list(getattr(model.estimator, "feature_names_in_", []))
+    if not names:
+        names = [column for column in head.columns if column not in others]
+        if len(names) != width:
+            names = [column for column, role in infer_roles(head, names).items() if role is Role.NUMBER]
+        if len(names) != width:
+            raise InputError(
+                f"{head.name} has {counted(len(names), 'numeric column')} but the model has {width:,}; "
+                "the widths must be the same, so leave out others with --drop or --id"
+            )
+    fill = model.reference.moments.mean if model.reference else np.full(width, np.nan)
+    return TableReading(names, fill, header=[] if head.has_header else head.columns)

@@ -1,0 +1,214 @@
+"""Turn a table's feature columns into one matrix, the same way at fitting and ever after."""
+
+import warnings
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .cells import match_names, spelling_key
+from .errors import InputError, counted, listed, quoted
+from .roles import Role
+from .table import Table, without_markers
+from .text import Vocabulary, fit_vocabulary
+
+MAX_LEVELS = 200
+_ROWS_FOR_MEDIAN = 20, 5000
+_CURE = "; --drop, --id or --category changes how the column is read"
+
+
+@dataclass
+class Gaps:
+    """Counts, by column, of cells that were empty and of cells with a category that the source lacks."""
+
+    empty: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+
+    def __add__(self, other: "Gaps") -> "Gaps":
+        return Gaps(self.empty + other.empty, self.unseen + other.unseen)
+
+    def notes(self, name: str) -> list[str]:
+        def cells(counts: Counter[str]) -> str:
+            return f"{counted(counts.total(), 'cell')} in {listed(+counts, 4)}"
+
+        empty = [f"{name}: imputed what was empty, {cells(self.empty)}."] if self.empty.total() else []
+        unseen = f"{name}: {cells(self.unseen)} had a category that is rare or absent in the source."
+        return empty + [unseen] * bool(self.unseen.total())
+
+
+@dataclass
+class TableReading:
+    """How a table becomes a matrix: numbers, then one column a category, then one a word.
+
+    `fill` replaces empty numbers. Beside text, whose rows have length one, numbers are brought to the
+    same size by `centre` and `scale`. `header` lists the columns of a file that has no header.
+    """
+
+    numbers: list[str]
+    fill: np.ndarray
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    texts: dict[str, Vocabulary] = field(default_factory=dict)
+    centre: np.ndarray | None = None
+    scale: np.ndarray | None = None
+    missing: list[str] = field(default_factory=list)
+    identifiers: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.numbers, *self.categories, *self.texts]
+
+    @property
+    def feature_names(self) -> list[str]:
+        levels = [f"{column} = {level}" for column, levels in self.categories.items() for level in levels]
+        words = [f"{column}: {word}" for column, text in self.texts.items() for word in text.words]
+        return self.numbers + levels + words
+
+    def names_in(self, table: Table) -> dict[str, str]:
+        """Map the table's names for our columns to ours. Lacking a feature column is an error."""
+        if not table.has_header:
+            for header in (self.header, self.columns):
+                if len(header) == len(table.columns):
+                    return dict(zip(table.columns, header, strict=True))
+            raise InputError(
+                f"{table.name} has no header and {counted(len(table.columns), 'column')}, but the model "
+                f"expects {len(self.header or self.columns):,}; add a header or the missing columns"
+            )
+        pairs = match_names(self.columns + self.identifiers, table.columns)
+        if lacking := [column for column in self.columns if column not in pairs]:
+            raise InputError(f"{table.name} has no column {listed(lacking)}, which the model needs; add it")
+        return {theirs: ours for ours, theirs in pairs.items()}
+
+    def encode(self, table: Table, gaps: Gaps) -> Any:
+        """The matrix of a table whose columns bear our names."""
+        numbers = _numbers(table, self.numbers, self.missing)
+        words = [
+            text.encode(_texts(table, column, self.missing, gaps)) for column, text in self.texts.items()
+        ]
+        return self._assemble(table, numbers, words, gaps)
+
+    def _assemble(self, table: Table, numbers: np.ndarray, words: list[Any], gaps: Gaps) -> Any:
+        if (empty := np.isnan(numbers)).any():
+            gaps.empty.update(dict(zip(self.numbers, empty.sum(axis=0).tolist(), strict=True)))
+            numbers = np.where(empty, self.fill.astype(numbers.dtype), numbers)
+        if self.centre is not None:
+            numbers = (numbers - self.centre) / self.scale
+        levels = [self._indicators(table, column, gaps) for column in self.categories]
+        if words:
+            return sparse.hstack([sparse.csr_array(numbers), *levels, *words], format="csr")
+        return np.hstack([numbers, *(block.toarray() for block in levels)]) if levels else numbers
+
+    def _indicators(self, table: Table, column: str, gaps: Gaps) -> sparse.csr_array:
+        levels, cells = self.categories[column], table.text(column, self.missing)
+        codes = positions(cells, levels)
+        rows, empty = np.flatnonzero(codes >= 0), int((cells == "").sum())
+        gaps.empty[column] += empty
+        gaps.unseen[column] += len(codes) - len(rows) - empty
+        ones = np.ones(len(rows), np.float32)
+        return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), len(levels)))
+
+
+def fit_reading(
+    source: Table, target: Table, roles: dict[str, Role], missing: list[str], notes: list[str]
+) -> tuple[TableReading, Any, Any]:
+    """Learn how to encode two tables with the same column names; return that and both matrices."""
+    named = {role: [column for column in roles if roles[column] is role] for role in Role}
+    numbers = [_numbers(table, named[Role.NUMBER], missing) for table in (source, target)]
+    source_fill = _medians(numbers[0], fewest=1)
+    target_fill = _medians(numbers[1], fewest=_ROWS_FOR_MEDIAN[0])
+    reading = TableReading(
+        named[Role.NUMBER],
+        # Each domain's own median: the source's would pull imputed target rows back across the shift.
+        np.nan_to_num(np.where(np.isnan(target_fill), source_fill, target_fill)),
+        {column: _levels(source.text(column, missing)) for column in named[Role.CATEGORY]},
+        missing=missing,
+        identifiers=named[Role.IDENTIFIER],
+    )
+    gaps, split = (Gaps(), Gaps()), len(source.frame)
+    words: tuple[list[Any], list[Any]] = ([], [])
+    for column in named[Role.TEXT]:
+        texts = _texts(source, column, missing, gaps[0]) + _texts(target, column, missing, gaps[1])
+        try:
+            reading.texts[column], rows = fit_vocabulary(texts)
+        except ValueError as error:
+            raise InputError(
+                f"{source.name}, column {quoted(column)}: no word occurs in two rows, so the text "
+                "tells nothing; leave it out with --drop"
+            ) from error
+        words[0].append(rows[:split])
+        words[1].append(rows[split:])
+    if reading.texts and reading.numbers:
+        reading.centre = np.nanmean(numbers[0], axis=0)
+        spread = np.nanstd(numbers[0], axis=0)
+        reading.scale = np.where(spread > 0, spread, 1) * np.sqrt(len(reading.numbers))
+
+    X = replace(reading, fill=np.nan_to_num(source_fill))._assemble(source, numbers[0], words[0], gaps[0])
+    X_target = reading._assemble(target, numbers[1], words[1], gaps[1])
+    notes += gaps[0].notes(source.name) + gaps[1].notes(target.name)
+    return reading, X, X_target
+
+
+def merge_spellings(cells: pd.Categorical) -> dict[str, str]:
+    """Map each rare spelling to the common one that it is a slip of: one "RED" among many "red".
+
+    Spellings that are both common stay apart, because "a" and "A" can be two classes.
+    """
+    counts = pd.Series(cells).value_counts()
+    commonest: dict[str, tuple[str, int]] = {}
+    slips = {}
+    for text, count in counts[counts > 0].items():
+        usual, usual_count = commonest.setdefault(spelling_key(text), (text, count))
+        if usual != text and 4 * count <= usual_count:
+            slips[text] = usual
+    return slips
+
+
+def positions(cells: pd.Categorical, names: list[str]) -> np.ndarray:
+    """Each cell's position among `names`, spelt exactly or nearly so; -1 where it is not among them."""
+    exact = {name: n for n, name in enumerate(names)}
+    near = {spelling_key(name): n for n, name in reversed(list(enumerate(names)))}
+    found = [exact[text] if text in exact else near.get(spelling_key(text), -1) for text in cells.categories]
+    return np.array(found)[cells.codes]
+
+
+def _levels(cells: pd.Categorical) -> list[str]:
+    counts = pd.Series(cells).value_counts().drop(["", *merge_spellings(cells)])
+    return sorted(counts[counts > 0].index[:MAX_LEVELS], key=lambda level: (spelling_key(level), level))
+
+
+def _texts(table: Table, column: str, missing: Collection[str], gaps: Gaps) -> list[str]:
+    texts = list(table.text(column, missing))
+    gaps.empty[column] += texts.count("")
+    return texts
+
+
+def _numbers(table: Table, columns: list[str], missing: Collection[str]) -> np.ndarray:
+    frame = table.frame[columns]
+    typed = {
+        column: table.numbers(column, missing, _CURE)
+        for column, dtype in zip(columns, frame.dtypes, strict=True)
+        if not isinstance(dtype, np.dtype) or dtype.kind not in "iuf"
+    }
+    if typed:
+        frame = pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed, frame.index)], axis=1)[
+            columns
+        ]
+    values = frame.to_numpy(np.float32 if set(frame.dtypes) == {np.dtype("float32")} else float)
+    values = without_markers(values, missing)
+    for c in np.flatnonzero(np.isinf(values).any(axis=0)):
+        table.numbers(columns[c], missing)  # raises, with the row
+    return values
+
+
+def _medians(values: np.ndarray, fewest: int) -> np.ndarray:
+    """Each column's median over evenly spread rows; NaN for a column with fewer than `fewest` values."""
+    sample = values[:: max(1, len(values) // _ROWS_FOR_MEDIAN[1])]
+    medians = np.median(sample, axis=0).astype(float)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        medians[np.isnan(medians)] = np.nanmedian(values[:, np.isnan(medians)], axis=0)
+    counts = np.count_nonzero(~np.isnan(sample), axis=0) * (len(values) // len(sample))
+    return np.where((counts >= fewest) | (fewest == 1), medians, np.nan)

@@ -1,0 +1,144 @@
+"""CSV and its relatives. The first rows settle the dialect; pandas' C parser then reads the rest."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+
+from .cells import GAPS, decimal_mark, is_number, is_padded, parse_number
+from .errors import InputError, reading_as
+from .files import MIB, check_fits_memory, open_input
+from .layout import find_layout
+from .table import Table, TableFile, tidy
+
+# In order of preference: a file that splits evenly at both ; and , has decimal commas.
+_SEPARATORS = "\t;|,"
+_BLOCK = 16 * MIB
+_HEAD_CHARACTERS, _HEAD_LINES = 200_000, 40
+_GAP_SPELLINGS = sorted({*GAPS, *map(str.upper, GAPS), "NaN", "None"})
+
+
+def text_encoding(path: Path) -> str:
+    """A file's encoding. ASCII suits them all, so in a large file the first block that is not ASCII decides."""
+    with open_input(path) as stream:
+        blocks = iter(lambda: stream.read(_BLOCK) + stream.readline().removesuffix(b"\n"), b"")
+        data = next((block for block in blocks if not block.isascii()), b"")
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+
+
+def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
+    encoding = text_encoding(path)
+    with open_input(path, "rt", encoding=encoding) as stream:
+        lines = stream.readlines(_HEAD_CHARACTERS)
+        lines += islice(stream, max(0, _HEAD_LINES - len(lines)))
+        is_whole = not stream.read(1)
+    if lines and lines[0].count("\0") > 1:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+    hint = re.fullmatch(r"sep=(.)\n", lines[0]) if lines else None
+    separator = hint[1] if hint else _separator(lines)
+    rows = _split(["\n", *lines[1:]] if hint else lines, separator)
+    rows = rows if is_whole or len(rows) < 3 else rows[:-1]  # the last may stop inside a quoted cell
+    layout = find_layout(rows, str(path))
+    body = rows[layout.first_row :]
+    decimal = decimal or _decimal(body, separator)
+    # One spare column catches a row with too many cells, which the parser does not always report.
+    width = max(len(layout.names), *map(len, rows[layout.first_row - layout.has_header :])) + 1
+    padded = {c for row in body for c, cell in enumerate(row) if is_padded(cell)}
+    wordy = {c for row in body for c, cell in enumerate(row) if c not in layout.numeric and cell.strip()}
+
+    def chunks(as_text: Collection[str], size: int | None, limit: int | None = None) -> Iterator[Table]:
+        if size is None and limit is None:
+            check_fits_memory(path)
+        typed = padded | wordy | {c for c, name in enumerate(layout.names) if name in as_text}
+        with _parsing(path):
+            reader = pd.read_csv(
+                path,
+                sep=r"\s+" if separator == " " else separator,
+                decimal=decimal or ("," if separator == ";" else "."),
+                encoding=encoding,
+                header=None,
+                names=range(width),
+                index_col=False,
+                skiprows=layout.first_row,
+                nrows=limit,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                dtype=dict.fromkeys(typed, "str"),
+                keep_default_na=False,
+                na_values={c: [""] if c in typed else _GAP_SPELLINGS for c in range(width)},
+                iterator=True,
+            )
+        with reader:
+            while True:
+                with _parsing(path):
+                    frame = reader.get_chunk(size) if size else reader.read(limit)
+                frame.index += layout.first_row + 1
+                yield tidy(frame, layout, str(path), decimal)
+                if size is None or len(frame) < size:
+                    return
+
+    if not any(map(any, body)):
+        raise InputError(f"{path} has a header but no rows")
+    return TableFile(next(chunks((), None, len(body))), chunks)
+
+
+@contextmanager
+def _parsing(path: Path) -> Iterator[None]:
+    with reading_as("a table", path), warnings.catch_warnings():
+        # A column of numbers with a stray word comes back mixed, and is reported with its row later.
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        try:
+            yield
+        except pd.errors.ParserError as error:
+            if found := re.search(r"in line (\d+), saw", str(error)):
+                problem = f"row {found[1]}: too many cells; put quotes around a cell that holds the separator"
+            elif found := re.search(r"string starting at row (\d+)", str(error)):
+                problem = f"row {int(found[1]) + 1}: a quote opens and never closes; remove or double it"
+            else:
+                raise
+            raise InputError(f"{path}, {problem}") from error
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        lines = [line.strip().replace("\t", " ") for line in lines]
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that gives the most rows one width."""
+
+    def evenness(separator: str) -> float:
+        widths = Counter(len(row) for row in _split(lines, separator) if any(row))
+        return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
+
+    shares = {mark: evenness(mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
+    if shares and max(shares.values()) >= 0.3:
+        return max(shares, key=shares.__getitem__)
+    cells = list(chain.from_iterable(_split(lines[-5:], " ")))
+    return " " if evenness(" ") > 0.5 and 2 * sum(map(is_number, cells)) >= len(cells) else ","
+
+
+def _decimal(rows: list[list[str]], separator: str) -> str | None:
+    """The file's decimal mark, or None where cells such as 1,500 leave it open."""
+    cells = list(islice((cell for row in rows for cell in row if "." in cell or "," in cell), 2000))
+    if mark := decimal_mark(map(parse_number, cells)):
+        return mark
+    has_commas = any("," in cell and is_number(cell) for cell in cells)
+    if separator == ";":
+        return "," if has_commas else None
+    return None if has_commas and separator != "," else "."

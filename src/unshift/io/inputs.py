@@ -1,0 +1,84 @@
+"""Open whatever the user names, by its suffix or, for a folder, its content."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .arrays import ARRAY_SUFFIXES, is_svmlight
+from .delimited import open_delimited
+from .errors import InputError, reading_as
+from .files import check_input, format_suffix
+from .images import is_image
+from .options import ReadOptions
+from .records import open_json, open_parquet, parquet_files
+from .table import TableFile
+
+Format = Literal["delimited", "sheet", "json", "parquet", "array", "images"]
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheet"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
+    **dict.fromkeys((*ARRAY_SUFFIXES, ".svm", ".svmlight", ".libsvm"), "array"),
+    **dict.fromkeys((".csv", ".tsv"), "delimited"),
+}
+_UNREAD = {
+    ".pkl",
+    ".pickle",
+    ".joblib",
+    ".pt",
+    ".h5",
+    ".hdf5",
+    ".zip",
+    ".pdf",
+    ".docx",
+    ".feather",
+    ".unshift",
+}
+
+
+@dataclass
+class Input:
+    """A file or folder, and the sheet or variable in it that the user named after a colon."""
+
+    path: Path
+    part: str | None
+    format: Format
+
+    @classmethod
+    def at(cls, name: str | Path) -> "Input":
+        path, part = Path(name), None
+        before, _, after = str(name).rpartition(":")
+        if not path.exists() and before and Path(before).is_file():
+            path, part = Path(before), after
+        with reading_as("an input", path):
+            check_input(path)
+            if path.is_dir():
+                return cls(path, None, "parquet" if parquet_files(path) else "images")
+            if format_suffix(path) in _UNREAD:
+                raise InputError(
+                    f"{path} is not in a format that unshift reads; give CSV, Excel, Parquet, JSON lines, "
+                    ".mat, .npy, .npz, svmlight or a folder of images"
+                )
+            found = "images" if is_image(path) else _FORMATS.get(format_suffix(path))
+            found = found or ("array" if is_svmlight(path) else "delimited")
+        if part and found not in ("sheet", "array"):
+            raise InputError(f"{name} does not exist, and {path} has no sheets or variables to name")
+        return cls(path, part, found)
+
+    @property
+    def is_table(self) -> bool:
+        return self.format not in ("array", "images")
+
+    def open_table(self, options: ReadOptions) -> TableFile:
+        with reading_as({"sheet": "a workbook", "parquet": "Parquet"}.get(self.format, "a table"), self.path):
+            if self.format == "sheet":
+                from .sheets import read_sheet
+
+                file = TableFile.holding(read_sheet(self.path, self.part or options.sheet, options.decimal))
+            elif self.format == "delimited":
+                file = open_delimited(self.path, options.decimal)
+            else:
+                file = open_json(self.path) if self.format == "json" else open_parquet(self.path)
+        if file.head.frame.empty:
+            raise InputError(f"{self.path} has a header but no rows")
+        return file

@@ -1,0 +1,112 @@
+"""Find the table in the first rows of a sheet or a delimited file: under titles, above units, or bare."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from statistics import median_high
+
+from .cells import as_text, is_gap, is_number, parse_number
+from .errors import InputError, listed
+
+INDEX = "index"
+_CELLS_TO_JUDGE = 20_000
+
+
+@dataclass
+class Layout:
+    """Where a table starts, and each column's name ("" where the header gives none)."""
+
+    names: list[str]
+    first_row: int
+    has_header: bool
+    numeric: set[int]
+    units_row: int | None = None
+
+
+def find_layout(rows: list[list[str]], file_name: str) -> Layout:
+    """Lay out the table whose first rows these are, blank ones included."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    used = [n for n, row in enumerate(rows) if any(row) and not _is_comment(row)]
+    if not used:
+        raise InputError(f"{file_name} is empty: it has no rows")
+    filled = {n: sum(map(bool, rows[n])) for n in used}
+    usual = median_high(filled[n] for n in used[len(used) // 2 :])
+    top = next(n for n in used if filled[n] >= usual)
+    if usual == 1 and len(used) > 2 and used[1] > used[0] + 1 and used[2] == used[1] + 1:
+        top = used[1]  # in a single column, only the blank row below it tells a title from a header
+    body = [rows[n] for n in used if n > top][-max(12, _CELLS_TO_JUDGE // usual) :]
+    columns = [[cell for cell in column if not is_gap(cell)] for column in zip_longest(*body, fillvalue="")]
+    numeric = {c for c, cells in enumerate(columns) if 2 * sum(map(is_number, cells[-9:])) > len(cells[-9:])}
+
+    header, names = top, rows[top]
+    above = rows[top - 1] if top else []
+    if len(above) > 1 and not above[0] and sum(map(bool, above)) == usual - 1 and not _words(names, numeric):
+        header, names = top - 1, above  # pandas leaves its index without a name
+    elif not _is_header(names, columns, numeric):
+        if len(above) == len(names) and above[0].startswith("#"):
+            header, names = top - 1, [above[0].lstrip("# "), *above[1:]]  # as numpy.savetxt writes it
+        elif len(above) == len(names) - 1 > 1 and all(above):
+            header, names = top - 1, ["", *above]  # R's write.table has no cell above its row names
+        elif 2 * sum(map(bool, above)) > max(usual, 2):
+            header, names = top - 1, above
+        else:
+            start = next(n for n in used if n == top or any(map(is_number, rows[n][:1] + rows[n][2:])))
+            width = max(c + 1 for row in rows[start:] for c, cell in enumerate(row) if cell)
+            return Layout([f"column {c + 1}" for c in range(width)], start, False, numeric)
+
+    below = rows[header + 1] if header + 1 < len(rows) else []
+    has_units = len(numeric) > 1 and 2 * _words(below, numeric) >= len(numeric)
+    has_units = has_units and not any(map(is_number, below))
+    names = _checked_names(names, columns, file_name)
+    return Layout(names, header + 1 + has_units, True, numeric, header + 2 if has_units else None)
+
+
+def _is_comment(row: list[str]) -> bool:
+    """A remark such as "# Exported today", but not a row whose first cell is "#" or "#12"."""
+    return row[0].startswith("# ")
+
+
+def _words(row: list[str], numeric: set[int]) -> int:
+    """How many of a row's cells put a word in a column of numbers."""
+    return sum(not is_gap(cell) and not is_number(cell) for c, cell in enumerate(row) if c in numeric)
+
+
+def _is_header(row: list[str], columns: list[list[str]], numeric: set[int]) -> bool:
+    if not numeric or _words(row, numeric):
+        return True
+    # Names can be numbers too: 0, 1, 2, years or wavelengths. Unlike data, they run in order.
+    cells = [cell for c, cell in enumerate(row) if c in numeric]
+    if not _in_order(cells):
+        return False
+    if all(map(str.isdigit, cells)) and not any(any(map(str.isdigit, columns[c])) for c in numeric):
+        return True
+    steps = {round(b - a, 6) for a, b in pairwise(_values(cells))}
+    later_rows = list(zip(*(columns[c] for c in sorted(numeric)), strict=False))[:12]
+    return (len(cells) > 7 or (len(cells) > 2 and len(steps) == 1)) and not any(map(_in_order, later_rows))
+
+
+def _values(cells: list[str] | tuple[str, ...]) -> list[float]:
+    return [number.with_point or number.with_comma or 0.0 for number in map(parse_number, cells) if number]
+
+
+def _in_order(cells: list[str] | tuple[str, ...]) -> bool:
+    values = _values(cells)
+    return len(set(values)) == len(cells) > 1 and values in (sorted(values), sorted(values, reverse=True))
+
+
+def _checked_names(header: list[str], columns: list[list[str]], file_name: str) -> list[str]:
+    names = [as_text(name) for name in header]
+    names += [""] * (len(columns) - len(names))
+    while names and not names[-1]:
+        names.pop()
+    for c, name in enumerate(names):
+        if re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", name) and c < len(columns) and columns[c]:
+            names[c] = INDEX if not any(names[:c]) and INDEX not in names else name or f"column {c + 1}"
+    check_distinct(names, file_name)
+    return names
+
+
+def check_distinct(names: list[str], file_name: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"{file_name} has more than one column called {listed(repeated)}; rename them")

@@ -1,0 +1,57 @@
+"""Corrections to how inputs are read. This module imports nothing heavy, because `--help` loads it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Task = Literal["classification", "regression"]
+DecimalMark = Literal[".", ","]
+
+
+@dataclass(kw_only=True)
+class ReadOptions:
+    """How to read a source and a target, where the files do not make it plain.
+
+    Parameters
+    ----------
+    label
+        The column to predict; by default, the one that the target lacks. Repeat it for several numeric
+        outputs. For arrays: a variable, a column number or a file of labels.
+    task
+        Whether the label is a class or a number; by default, inferred from its values.
+    id
+        A column to copy to the output and keep out of the features.
+    drop
+        A column to ignore.
+    number
+        A column to read as numbers.
+    category
+        A column to read as categories.
+    text
+        A column to read as free text.
+    missing
+        A word or number that stands for an empty cell.
+    decimal
+        The decimal mark, where a file's numbers leave it open.
+    sheet
+        The Excel sheet to read.
+    domain
+        For one file that holds both domains: the column that tells them apart.
+    target
+        The value of --domain that marks a target row.
+    encoder
+        The pretrained model that embeds images: a Hugging Face name or a local folder.
+    """
+
+    label: list[str] = field(default_factory=list)
+    task: Task | None = None
+    id: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+    number: list[str] = field(default_factory=list)
+    category: list[str] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+    domain: str | None = None
+    target: list[str] = field(default_factory=list)
+    encoder: str = "facebook/dinov2-small"

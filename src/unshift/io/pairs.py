@@ -1,0 +1,128 @@
+"""Read a source and a target of any supported format."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .arrays import ArrayReading, Matrix, read_matrix
+from .domains import Domains, classes_of
+from .errors import InputError
+from .images import ImageReading, embed, encoder_name, list_images
+from .inputs import Input
+from .labels import infer_task, source_labels, target_labels
+from .options import ReadOptions
+from .table import Table, TableFile
+from .table_pair import columns_as_typed, split_domains, table_domains
+
+
+def read_domains(
+    source: str | Path, target: str | Path | None, options: ReadOptions | None = None
+) -> Domains:
+    """Read two inputs, or one that holds both domains, into matrices with the same columns.
+
+    Raises `InputError`, a `ValueError`, for anything that the user can mend.
+    """
+    options = options or ReadOptions()
+    if target is not None and (options.domain or options.target):
+        raise InputError("--domain and --target split one file into two domains; give one file, or drop them")
+    first = Input.at(source)
+    if target is None and first.is_table:
+        file = first.open_table(options)
+        table = file.read(columns_as_typed(file.head, file.head, options))
+        return table_domains(*split_domains(table, options), options)
+    if target is None and (first.format == "images" or first.part or options.domain):
+        raise InputError(f"give a TARGET after {source}; only a table can be split with --domain")
+    second = first if target is None else Input.at(target)
+    if "images" in (first.format, second.format):
+        return _image_domains(first, second, options)
+    if first.is_table or second.is_table:
+        if not first.is_table:
+            source_file, labels = _as_table(read_matrix(first.path, first.part, options.label, "source"))
+            options = replace(options, label=labels)
+        else:
+            source_file = first.open_table(options)
+        if not second.is_table:
+            target_file, _ = _as_table(
+                replace(read_matrix(second.path, second.part, [], "target"), labels=None)
+            )
+        else:
+            target_file = second.open_table(options)
+        return table_domains(
+            source_file.read(columns_as_typed(source_file.head, target_file.head, options)),
+            target_file.read(columns_as_typed(target_file.head, source_file.head, options)),
+            options,
+        )
+    return _array_domains(first, second, options, is_one_file=target is None)
+
+
+def _as_table(matrix: Matrix) -> tuple[TableFile, list[str]]:
+    """An array that is paired with a table, as a table without a header; and the names of its labels."""
+    X = matrix.X.toarray() if sparse.issparse(matrix.X) else matrix.X
+    frame = pd.DataFrame(X, pd.RangeIndex(1, len(X) + 1), [f"column {c + 1}" for c in range(X.shape[1])])
+    frame = frame if matrix.labels is None else frame.join(matrix.labels.frame)
+    return TableFile.holding(Table(matrix.name, frame, has_header=False)), list(frame.columns[X.shape[1] :])
+
+
+def _refuse_table_options(options: ReadOptions, kind: str) -> None:
+    for name in ("id", "drop", "number", "category", "text"):
+        if getattr(options, name):
+            raise InputError(f"--{name} names a column of a table, and does not apply to {kind}")
+
+
+def _array_domains(first: Input, second: Input, options: ReadOptions, is_one_file: bool) -> Domains:
+    _refuse_table_options(options, "arrays")
+    source = read_matrix(first.path, first.part, options.label, "source")
+    # A matrix that is mostly filled takes less room dense, whatever format it came in.
+    is_sparse = sparse.issparse(source.X) and 2 * source.X.nnz < source.X.shape[0] * source.X.shape[1]
+    reading = ArrayReading(source.X.shape[1], is_sparse, source.is_transposed)
+    target = read_matrix(second.path, second.part, options.label, "target", reading)
+    if is_one_file and source.X.shape == target.X.shape and (source.X != target.X).sum() == 0:
+        raise InputError(f"give a TARGET after {first.path}, which holds only one domain")
+    if source.is_open_ended:
+        reading.width = max(reading.width, target.X.shape[1])
+    source.X, target.X = reading.conform(source), reading.conform(target, source.name)
+    reading.is_transposed = target.is_transposed
+    return _matrix_domains(source, target, reading, options)
+
+
+def _image_domains(first: Input, second: Input, options: ReadOptions) -> Domains:
+    if first.format != second.format:
+        folder, other = (first, second) if first.format == "images" else (second, first)
+        list_images(folder.path, [])  # an empty folder is the likelier mistake
+        raise InputError(f"{folder.path} holds images but {other.path} does not; give two folders of images")
+    _refuse_table_options(options, "images")
+    source_images, source = list_images(first.path)
+    assert source.labels is not None
+    target_images, target = list_images(second.path, list(source.labels.text("folder").categories))
+    reading = ImageReading(encoder_name(options.encoder))
+    options = replace(options, task=options.task or "classification")
+    source_labels(
+        source.labels, ["folder"], "classification", options.missing, []
+    )  # fail before the slow part
+    source.X, target.X = np.split(embed(source_images + target_images, reading.encoder), [len(source_images)])
+    source.notes.insert(0, f"Images are embedded by {reading.encoder}; --encoder picks another model.")
+    return _matrix_domains(source, target, reading, options)
+
+
+def _matrix_domains(
+    source: Matrix, target: Matrix, reading: ArrayReading | ImageReading, options: ReadOptions
+) -> Domains:
+    if source.labels is None:
+        raise InputError(
+            f"{source.name} has no labels; give --label a variable, a column number or a file of labels"
+        )
+    notes, names = source.notes + target.notes, source.labels.columns
+    task = infer_task(source.labels, names, options)
+    y, labelled = source_labels(source.labels, names, task, options.missing, notes)
+    truth = None
+    if target.labels is not None and len(target.labels.columns) == len(names):
+        labels = target.labels.renamed(dict(zip(target.labels.columns, names, strict=True)))
+        truth = target_labels(labels, names, classes_of(y, task), options.missing, notes)
+    identifiers = (
+        pd.DataFrame(index=range(target.X.shape[0])) if target.identifiers is None else target.identifiers
+    )
+    X = source.X if labelled.all() else source.X[labelled]
+    return Domains(X, y, target.X, truth, task, names, identifiers, reading, source.name, target.name, notes)

@@ -1,0 +1,197 @@
+"""Parquet on Dask: each worker reads and encodes its own parts, with the code that reads any table."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..core.blocks import sample_indices
+from ..core.progress import track
+from .cells import match_names
+from .columns import Gaps, TableReading
+from .domains import Domains, classes_of
+from .errors import InputError, listed, reading_as, require
+from .inputs import Input
+from .labels import source_labels, target_labels
+from .options import ReadOptions
+from .records import arrow_table, parquet_dataset
+from .table import Table
+from .table_pair import columns_as_typed, domain_rows, identifier_frame, table_domains
+
+Result = TypeVar("Result")
+_CELLS_A_PART, _SAMPLED_CELLS, _SAMPLED_PARTS = 4_000_000, 4_000_000, 12
+_CONNECT_SECONDS = 15
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    """A Dask client for the scheduler at `address`, or for new workers if it is "local"; None without one."""
+    if address is None:
+        yield None
+        return
+    require("dask", "--scheduler", "dask", "distributed")
+    from distributed import Client
+
+    with ExitStack() as stack:
+        with reading_as("a Dask scheduler's address", address):
+            is_local = address == "local"
+            client = Client(dashboard_address=None) if is_local else Client(address, timeout=_CONNECT_SECONDS)
+            stack.enter_context(client)
+            client.wait_for_workers(1, timeout=20 * _CONNECT_SECONDS)
+        yield client
+
+
+@dataclass
+class Part:
+    """Consecutive row groups of one Parquet file, and the mask of the rows to keep from them."""
+
+    name: str
+    fragment: Any
+    schema: Any
+    first_row: int
+    keep: np.ndarray
+
+    def read(self, columns: list[str] | None = None) -> Table:
+        with reading_as("Parquet", self.fragment.path):
+            rows = self.fragment.to_table(schema=self.schema, columns=columns)
+        table = arrow_table(rows, self.name, self.first_row)
+        return table if self.keep.all() else table.rows(self.keep)
+
+
+def parts_of(path: Path) -> list[Part]:
+    parts, first_row = [], 1
+    with reading_as("Parquet", path):
+        dataset = parquet_dataset(path)
+        for file in dataset.get_fragments():
+            sizes = np.array([group.num_rows for group in file.row_groups], dtype=int)
+            batch = (np.cumsum(sizes) - sizes) * len(dataset.schema) // _CELLS_A_PART
+            for number in np.unique(batch[sizes > 0]):
+                fragment = file.subset(row_group_ids=np.flatnonzero(batch == number).tolist())
+                keep = np.ones(sizes[batch == number].sum(), bool)
+                parts.append(Part(str(path), fragment, dataset.schema, first_row, keep))
+                first_row += len(keep)
+    if not parts:
+        raise InputError(f"{path} has no rows")
+    return parts
+
+
+def map_parts(client: Any, function: Callable[[Table], Result], parts: Sequence[Part]) -> Iterator[Result]:
+    """The results of `function` on each part, in order. Only a few are ever waiting to be taken."""
+    # A delayed value is stored on the cluster once, and made again if the worker that holds it dies.
+    from dask import delayed
+
+    shared = client.persist(delayed(function, traverse=False, pure=False))
+    waiting: deque[Any] = deque()
+    upcoming, ahead = iter(parts), 2 * max(1, sum(client.nthreads().values()))
+    for _ in track(parts, "Reading on the cluster"):
+        while len(waiting) < ahead and (part := next(upcoming, None)):
+            waiting.append(client.compute(delayed(_apply)(shared, delayed(part, traverse=False))))
+        yield waiting.popleft().result()
+
+
+def _apply(function: Callable[[Table], Result], part: Part) -> Result:
+    return function(part.read())
+
+
+def read_lazy_domains(source: str | Path, target: str | Path | None, options: ReadOptions) -> Domains:
+    """As `read_domains`, but the features of a Parquet input stay on disk, as a Dask array.
+
+    The columns' roles, categories and fill values come from a sample. Labels and identifiers are read whole.
+    """
+    inputs = [Input.at(source), Input.at(target or source)]
+    if not all(side.is_table for side in inputs) or all(side.format != "parquet" for side in inputs):
+        raise InputError(
+            "--scheduler reads Parquet files and folders; save the large input as Parquet, or drop it"
+        )
+    parts = [parts_of(side.path) if side.format == "parquet" else [] for side in inputs]
+    files = [side.open_table(options) for side in inputs]
+    if target is None:
+        is_target = domain_rows(_columns(parts[0], [options.domain or ""]), options)
+        parts = [_keeping(parts[0], ~is_target), _keeping(parts[0], is_target)]
+    samples = [
+        _sample(side) if side else file.read(columns_as_typed(file.head, other.head, options))
+        for side, file, other in zip(parts, files, files[::-1], strict=True)
+    ]
+    domains = table_domains(samples[0], samples[1], options)
+    reading, labels = domains.reading, domains.label_names
+    assert isinstance(reading, TableReading)
+    if reading.texts:
+        raise InputError(
+            f"--scheduler cannot take the text in {listed(reading.texts)}; leave it out with --drop, "
+            "or adapt "
+            "on a sample with --save, and then run `unshift predict --scheduler`"
+        )
+    # What was counted on a sample is counted again on every row.
+    sampled = tuple(f"{side[0].name}: " for side in parts if side)
+    notes = [note for note in domains.notes if not note.startswith(sampled) or "ignored" in note]
+    if parts[0]:
+        table = _columns(parts[0], labels)
+        domains.y, labelled = source_labels(table, labels, domains.task, options.missing, notes)
+        filled = replace(reading, fill=np.median(domains.X[:, : len(reading.numbers)], axis=0))
+        domains.X = _lazy_matrix(_keeping(parts[0], labelled), filled, domains.X.dtype, notes)
+    if parts[1]:
+        table = _columns(parts[1], [*labels, *domains.identifiers.columns])
+        domains.identifiers = identifier_frame(table, list(domains.identifiers.columns))
+        table = table.renamed({theirs: ours for ours, theirs in match_names(labels, table.columns).items()})
+        domains.truth = target_labels(
+            table, labels, classes_of(domains.y, domains.task), options.missing, notes
+        )
+        domains.X_target = _lazy_matrix(parts[1], reading, domains.X_target.dtype, notes)
+    return replace(domains, notes=notes)
+
+
+def _keeping(parts: list[Part], mask: np.ndarray) -> list[Part]:
+    """The parts with only the rows in `mask`, which covers the rows that they keep now."""
+    kept = []
+    for part, rows in zip(
+        parts, np.split(mask, np.cumsum([part.keep.sum() for part in parts])[:-1]), strict=True
+    ):
+        keep = part.keep.copy()
+        keep[part.keep] = rows
+        kept += [replace(part, keep=keep)] * bool(keep.any())
+    return kept
+
+
+def _joined(tables: list[Table]) -> Table:
+    return replace(tables[0], frame=pd.concat([table.frame for table in tables]))
+
+
+def _columns(parts: list[Part], names: list[str]) -> Table:
+    stored = parts[0].schema.names
+    found = [*match_names(names, stored).values(), *(name for name in stored if name.startswith("__index"))]
+    return _joined(
+        [part.read(list(dict.fromkeys(found)) or stored[:1]) for part in track(parts, "Reading labels")]
+    )
+
+
+def _sample(parts: list[Part]) -> Table:
+    chosen = [parts[n] for n in np.unique(np.linspace(0, len(parts) - 1, _SAMPLED_PARTS).astype(int))]
+    size = max(100, _SAMPLED_CELLS // len(parts[0].schema) // len(chosen))
+    return _joined(
+        [part.read().rows(sample_indices(part.keep.sum(), size)) for part in track(chosen, "Sampling")]
+    )
+
+
+def _encode(part: Part, reading: TableReading, dtype: np.dtype) -> tuple[np.ndarray, Gaps]:
+    table, gaps = part.read(), Gaps()
+    return np.ascontiguousarray(reading.encode(table.renamed(reading.names_in(table)), gaps), dtype), gaps
+
+
+def _lazy_matrix(parts: list[Part], reading: TableReading, dtype: np.dtype, notes: list[str]) -> Any:
+    import dask
+    import dask.array as da
+
+    shared = dask.delayed(reading, traverse=False)
+    encoded = [dask.delayed(_encode)(dask.delayed(part, traverse=False), shared, dtype) for part in parts]
+    # One pass before the fit counts the gaps, and finds a bad cell while its row can still be named.
+    notes += sum(dask.compute(*(pair[1] for pair in encoded)), Gaps()).notes(parts[0].name)
+    width = len(reading.feature_names)
+    shapes = [(int(part.keep.sum()), width) for part in parts]
+    return da.concatenate(
+        [da.from_delayed(pair[0], shape, dtype) for pair, shape in zip(encoded, shapes, strict=True)]
+    )

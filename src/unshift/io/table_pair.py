@@ -1,0 +1,205 @@
+"""From two tables, or one that holds both domains, to matrices and labels."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from .cells import as_text, match_names, spelling_key
+from .columns import fit_reading, positions
+from .domains import Domains, classes_of
+from .errors import InputError, counted, listed, quoted
+from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
+from .layout import INDEX
+from .options import ReadOptions
+from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_identifier
+from .table import Table
+
+
+def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
+    """The columns of a file that may turn out to be labels or names, and so must not be parsed as numbers."""
+    shared = match_names(head.columns, other.columns)
+    named = [*options.label, *options.id, *options.category, *options.text, *filter(None, [options.domain])]
+    lacking = [column for column in head.columns if column not in shared]
+    wordy = [column for column, dtype in other.frame.dtypes.items() if dtype == "str"]
+    return {
+        *match_names(named + wordy, head.columns).values(),
+        *(lacking if len(lacking) <= 10 else []),
+        *(column for column in head.columns if spelling_key(column) in USUAL_NAMES),
+        *filter(is_named_like_identifier, head.columns),
+    }
+
+
+def domain_rows(table: Table, options: ReadOptions) -> np.ndarray:
+    """The mask of the target's rows in a table that holds both domains."""
+    if not options.domain:
+        raise InputError(
+            f"give a TARGET after {table.name}, or --domain COLUMN --target VALUE if it holds both"
+        )
+    cells = table.text(table.find(options.domain, "--domain"))
+    values = listed(cells.unique(), 12)
+    if not options.target:
+        raise InputError(
+            f"--domain needs --target with the value that marks the target's rows: one of {values}"
+        )
+    is_target = np.zeros(len(cells), bool)
+    for value in map(as_text, options.target):
+        rows = positions(cells, [value]) == 0
+        if not rows.any():
+            raise InputError(
+                f"--target: no row of {table.name} has {quoted(value)} in {quoted(options.domain)}; "
+                f"it has {values}"
+            )
+        is_target |= rows
+    if is_target.all():
+        raise InputError(f"--target: every row of {table.name} is a target row, so the source has no rows")
+    return is_target
+
+
+def split_domains(table: Table, options: ReadOptions) -> tuple[Table, Table]:
+    is_target = domain_rows(table, options)
+    return table.rows(~is_target), replace(table.rows(is_target), notes=[])
+
+
+def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains:
+    notes = source.notes + target.notes
+    labels = [source.find(name, "--label") for name in options.label]
+    if not source.has_header and not labels:
+        labels = [_unnamed_label(source)]
+    own_names = _names_in_source(source, target, labels, notes)
+    target = target.renamed(own_names)
+    set_by_hand = _roles_set_by_hand(source, target, options)
+    ignored = {_find(source, target, name, "--drop") for name in options.drop}
+    ignored |= {source.find(options.domain, "--domain")} if options.domain else set()
+    columns = [column for column in source.columns if column not in ignored]
+    labels = labels or [
+        choose_label(source, target, [column for column in columns if column not in set_by_hand])
+    ]
+
+    task = infer_task(source, labels, options)
+    y, labelled = source_labels(source, labels, task, options.missing, notes)
+    source = source if labelled.all() else source.rows(labelled)
+    columns = [column for column in columns if column not in labels]
+    roles = infer_roles(source, [column for column in columns if column not in set_by_hand], options.missing)
+    roles = {column: set_by_hand.get(column) or roles[column] for column in columns}
+    _check_features(source, target, roles)
+    reading, X, X_target = fit_reading(source, target, roles, options.missing, notes)
+
+    in_source = set(source.columns)
+    extra = [column for column in target.columns if column not in in_source and column not in ignored]
+    guesses = infer_roles(target, extra) | set_by_hand
+    reading.identifiers += [column for column in extra if guesses[column] is Role.IDENTIFIER]
+    reading.header = target.columns
+    if unused := [column for column in extra if column not in reading.identifiers]:
+        notes.append(f"{target.name}: ignored {listed(unused)}, which the source lacks.")
+    identifiers = identifier_frame(target, output_identifiers(target, reading.identifiers, options.id))
+    return Domains(
+        X,
+        y,
+        X_target,
+        target_labels(target, labels, classes_of(y, task), options.missing, notes),
+        task,
+        labels,
+        identifiers.rename(columns={ours: theirs for theirs, ours in own_names.items()}),
+        reading,
+        source.name,
+        target.name,
+        [_describe(labels, roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored), *notes],
+    )
+
+
+def output_identifiers(table: Table, names: Iterable[str], asked: Collection[str]) -> list[str]:
+    """The identifiers that a table has, without an index that only counts its rows (unless `asked` for)."""
+    present = [name for name in names if name in table.frame]
+    if INDEX in present and INDEX not in asked:
+        values = table.parse(INDEX).values
+        if values[0] in (0, 1) and (np.diff(values) == 1).all():
+            present.remove(INDEX)
+    return present
+
+
+def identifier_frame(table: Table, names: list[str]) -> pd.DataFrame:
+    """Identifier columns as they go to the output: stored integers as they are, and all else as text."""
+    frame = table.frame[names]
+    for name, cells in frame.items():
+        if cells.dtype.kind not in "iu" and cells.dtype != "str":
+            frame[name] = pd.array(table.text(name), dtype="str")
+    return frame.reset_index(drop=True)
+
+
+def _unnamed_label(source: Table) -> str:
+    """Without a header, the label is the first or the last column, if only one of them looks like classes."""
+    ends = dict.fromkeys([source.columns[0], source.columns[-1]])
+    wordy = [column for column in ends if source.frame[column].dtype.kind not in "iuf"]
+    few = [column for column in wordy or ends if 1 < source.frame[column].nunique() <= len(source.frame) / 4]
+    if len(few) != 1:
+        raise InputError(
+            f"{source.name} has no header, so it is unclear which column is the label; "
+            f"give its number, such as --label 1 or --label {len(source.columns)}"
+        )
+    return few[0]
+
+
+def _names_in_source(source: Table, target: Table, labels: list[str], notes: list[str]) -> dict[str, str]:
+    """Map the target's column names to the source's: by name, or by position if either has no header."""
+    if source.has_header and target.has_header:
+        return {theirs: ours for ours, theirs in match_names(source.columns, target.columns).items()}
+    labels = labels or [column for column in source.columns if spelling_key(column) in USUAL_NAMES][:1]
+    bare = target if source.has_header else source
+    for names in (source.columns, [column for column in source.columns if column not in labels]):
+        if len(names) == len(target.columns):
+            notes.append(f"{bare.name} has no header, so columns are matched by position.")
+            return dict(zip(target.columns, names, strict=True))
+    if not labels and len(source.columns) == len(target.columns) + 1:
+        raise InputError(f"{bare.name} has no header, so it is unclear which column it lacks; pass --label")
+    raise InputError(
+        f"{target.name} has {counted(len(target.columns), 'column')} but {source.name} has "
+        f"{len(source.columns) - len(labels):,} besides its label; "
+        "without a header the widths must be the same"
+    )
+
+
+def _find(source: Table, target: Table, name: str, option: str) -> str:
+    is_only_in_target = match_names([name], target.columns) and not match_names([name], source.columns)
+    return (target if is_only_in_target else source).find(name, option)
+
+
+def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> dict[str, Role]:
+    asked = {
+        "--number": (Role.NUMBER, options.number),
+        "--category": (Role.CATEGORY, options.category),
+        "--text": (Role.TEXT, options.text),
+        "--id": (Role.IDENTIFIER, options.id),
+    }
+    return {
+        _find(source, target, name, option): role for option, (role, names) in asked.items() for name in names
+    }
+
+
+def _check_features(source: Table, target: Table, roles: dict[str, Role]) -> None:
+    features, present = [column for column in roles if roles[column] in FEATURE_ROLES], set(target.columns)
+    if not features:
+        found = "; ".join(f"{quoted(column)} is {role}" for column, role in list(roles.items())[:6])
+        raise InputError(
+            f"{source.name} has no feature columns ({found or 'it has only the label'}); "
+            "--number, --category or --text makes a column one"
+        )
+    if lacking := [column for column in features if column not in present]:
+        raise InputError(
+            f"{target.name} has no column {listed(lacking)}, which {source.name} has, "
+            "so their widths differ; "
+            f"add it, or leave it out with --drop {quoted(lacking[0])}"
+        )
+
+
+def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str]) -> str:
+    parts = [f"label {listed(labels)}"]
+    for role in Role:
+        names = [column for column in roles if roles[column] is role]
+        if role is Role.NUMBER and len(names) > 4:
+            parts.append(counted(len(names), "number"))
+        elif names:
+            parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names)}")
+    parts += [f"dropped {listed(sorted(dropped))}"] * bool(dropped)
+    return f"Columns: {'; '.join(parts)}. Correct this with --id, --drop, --number, --category or --text."
