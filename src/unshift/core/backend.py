@@ -4,7 +4,6 @@ NumPy and SciPy each ship a BLAS whose idle threads spin while the other one wor
 factorisations that we need, so large products go through `matmul`, which stays in SciPy's.
 """
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -133,8 +132,7 @@ def solver(matrix: Array) -> Callable[[Array], Array]:
 
         return partial(torch.linalg.lu_solve, *torch.linalg.lu_factor(matrix))
     a, transposed = _blas_operand(matrix)
-    with warnings.catch_warnings(action="error", category=linalg.LinAlgWarning):
-        factors = linalg.lu_factor(a, overwrite_a=True, check_finite=False)
+    factors = linalg.lu_factor(a, overwrite_a=True, check_finite=False)
     return partial(linalg.lu_solve, factors, trans=int(transposed), check_finite=False)
 
 

@@ -8,7 +8,6 @@ from .backend import (
     add_to_diagonal,
     cholesky,
     exp_in_place,
-    like,
     matmul,
     namespace,
     solve_triangular,
@@ -78,4 +77,4 @@ class Nystrom:
 
     def dual(self, weights: Array) -> Array:
         """β such that k(A, landmarks) @ β equals Φ(A) @ weights."""
-        return solve_triangular(self._lower, like(weights, self._lower) + 0, transpose=True)
+        return solve_triangular(self._lower, namespace(weights).asarray(weights, copy=True), transpose=True)

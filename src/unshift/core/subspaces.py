@@ -7,7 +7,7 @@ import numpy as np
 from array_api_compat import is_dask_array
 from scipy import sparse
 
-from .backend import Array, double, gram, like, matmul, namespace, single, to_numpy, top_eigenpairs
+from .backend import Array, dense, double, gram, like, matmul, namespace, single, to_numpy, top_eigenpairs
 from .blocks import reduce_rows, sample_rows
 from .progress import track
 from .rows import moments, project
@@ -16,6 +16,8 @@ from .rows import moments, project
 EXACT_SIZE = 2048
 # Wider data gives its directions from a sample: this many rows, or more if they are sparse.
 _WIDE_ROWS, _WIDE_SPARSE_ROWS = 10_000, 50_000
+# With a larger share of entries stored, BLAS on one filled-in block at a time beats a sparse product.
+_THIN = 0.03
 
 
 class Subspace(NamedTuple):
@@ -28,11 +30,12 @@ class Subspace(NamedTuple):
 
 def covariance(X: Array, mean: np.ndarray, scale: float = 1.0, precision: Callable = double) -> Array:
     """The covariance of X / scale over every row, given the mean of X."""
-    if sparse.issparse(X):  # centring afterwards cancels digits, so this always needs float64
+    if sparse.issparse(X) and X.nnz < _THIN * X.shape[0] * X.shape[1]:
+        # Centring afterwards cancels digits, so this always needs float64.
         return gram(double(X) / scale) / X.shape[0] - np.outer(mean / scale, mean / scale)
 
     def scatter(block: Array) -> Array:
-        return gram(_centred(block, mean, scale, precision))
+        return gram(_centred(dense(block), mean, scale, precision))
 
     return reduce_rows(scatter, X, least=4096) / X.shape[0]
 
@@ -44,11 +47,11 @@ def _centred(X: Array, mean: np.ndarray, scale: float, precision: Callable) -> A
     return precision(centred)
 
 
-def principal_components(X: Array, count: int) -> Subspace:
+def principal_components(X: Array, count: int, exact_size: int = EXACT_SIZE) -> Subspace:
     """The `count` directions of greatest variance, or as many as the rank of the centred rows allows.
 
-    Exact, by the smaller of the two Gram matrices, unless there are more than `EXACT_SIZE` of both rows and
-    columns; then a truncated SVD by subspace iteration. Sparse input is never made dense.
+    Exact, by the smaller of the two Gram matrices, unless there are more than `exact_size` of both rows and
+    columns; then a truncated SVD by subspace iteration. Sparse input stays sparse, bar one block at a time.
     """
     if X.shape[1] > EXACT_SIZE or (is_dask_array(X) and X.shape[0] < X.shape[1]):
         X = sample_rows(X, _WIDE_SPARSE_ROWS if sparse.issparse(X) else _WIDE_ROWS)
@@ -56,7 +59,7 @@ def principal_components(X: Array, count: int) -> Subspace:
     count, scale = min(count, n_rows - 1, X.shape[1]), float(variance.sum()) ** 0.5
     if count < 1 or scale <= 1e-13 * np.abs(mean).max():
         return Subspace(mean, np.zeros((len(mean), 0)), np.zeros(0))
-    method = _by_iteration if min(X.shape) > EXACT_SIZE else _by_rows if n_rows < X.shape[1] else _by_columns
+    method = _by_iteration if min(X.shape) > exact_size else _by_rows if n_rows < X.shape[1] else _by_columns
     shares, directions = method(X, mean, scale, count, single)
     if shares[-1] < 1e-5 * shares[0]:  # float32 cannot tell so faint a direction from rounding
         shares, directions = method(X, mean, scale, count, double)
@@ -144,5 +147,7 @@ def geodesic_flow(source: Array, target: Array) -> Array:
     tangent = (heading * cos - start * sin) * xp.sqrt((1 - sinc) / 2)
     # A tangent column alone has opposite signs in the two domains, and a later z-score would blow it up.
     # Turning each pair by 45° leaves F Fᵀ as it is, and gives columns of about equal size.
-    early, late = (midpoint - tangent) / 2**0.5, (midpoint + tangent) / 2**0.5
-    return xp.concat([early, late, starts[:, pairs:], ends[:, pairs:]], axis=1)
+    early = xp.concat([(midpoint - tangent) / 2**0.5, starts[:, pairs:]], axis=1)
+    late = xp.concat([(midpoint + tangent) / 2**0.5, ends[:, pairs:]], axis=1)
+    # So does undoing the SVD's rotations, which are arbitrary wherever angles are equal.
+    return xp.concat([matmul(early, left.T), matmul(late, right)], axis=1)

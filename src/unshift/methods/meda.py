@@ -52,7 +52,7 @@ class MEDA(Classifier):
         3,000 rows.
     n_landmarks : int, default 1024
         The rank of the approximate kernel.
-    max_rows : int, default 10000
+    max_rows : int, default 20000
         The most rows of each domain that the approximate form aligns. The subspaces use all of them.
 
     Attributes
@@ -93,7 +93,7 @@ class MEDA(Classifier):
         max_iter: int = 10,
         approximate: bool | Literal["auto"] = "auto",
         n_landmarks: int = 1024,
-        max_rows: int = 10_000,
+        max_rows: int = 20_000,
     ) -> None:
         self.n_components = n_components
         self.mu = mu

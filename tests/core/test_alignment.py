@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.preprocessing import normalize
+
+from unshift.core.alignment import AlignedRidge
+from unshift.core.backend import to_numpy
+from unshift.core.graph import neighbour_graph, normalised_laplacian
+from unshift.core.kernels import Kernel
+
+
+def dense_scores(kernel, labels, guess, laplacian, mu, weights):
+    """Kβ straight from the paper's formula."""
+    codes, n_classes = np.r_[labels, guess], labels.max() + 1
+    is_source = np.arange(len(codes)) < len(labels)
+
+    def gap(chosen):
+        e = (chosen & is_source) / (chosen & is_source).sum()
+        e -= (chosen & ~is_source) / (chosen & ~is_source).sum()
+        return np.outer(e, e)
+
+    M = (1 - mu) * n_classes * gap(codes >= 0) + mu * sum(gap(codes == c) for c in set(guess))
+    A = np.diag(np.r_[weights, np.zeros(len(guess))])
+    system = (A + 10 * M / np.linalg.norm(M) + laplacian) @ kernel + 0.1 * np.eye(len(codes))
+    return kernel @ np.linalg.solve(system, A @ np.eye(n_classes)[codes])
+
+
+@pytest.mark.parametrize("mu", [0, 0.4, 1])
+@pytest.mark.parametrize(("name", "n_landmarks"), [("rbf", None), ("linear", None), ("poly", 80)])
+def test_every_round_equals_the_dense_formula(asarray, shifted, mu, name, n_landmarks):
+    """The quadratic kernel has rank 28 here, so its landmarks lose nothing."""
+    X, labels, X_target, truth = shifted(70, 6, target_rows=50, separation=1)
+    rows, kernel = normalize(np.r_[X, X_target]), Kernel(name, 0.5)
+    laplacian, weights = normalised_laplacian(neighbour_graph(rows, 5)), np.linspace(0.5, 2, 70)
+    options = {"n_landmarks": n_landmarks, "source_weights": weights}
+    model = AlignedRidge(asarray(rows), labels, kernel, laplacian, 0.1, **options)
+    for guess in (truth, np.minimum(truth, 1)):  # the second guess lacks a class
+        expected = dense_scores(kernel.matrix(rows, rows), labels, guess, laplacian.toarray(), mu, weights)
+        assert (model.align(guess, mu, 10) == expected[70:].argmax(axis=1)).all()
+        assert_allclose(to_numpy(model.scores), expected, atol=1e-5)
+        predicted = kernel.product(asarray(rows), model.centres, model.coefficients())
+        assert_allclose(to_numpy(predicted), expected, atol=1e-5)
