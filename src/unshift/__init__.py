@@ -1,11 +1,29 @@
 """Unsupervised domain adaptation: label a new batch from an old one, and know how far to trust it."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .auto.adapter import AutoAdapter as AutoAdapter
+    from .auto.diagnosis import diagnose as diagnose
+    from .auto.regression import AutoRegressor as AutoRegressor
+    from .io.models import load as load
+    from .io.models import save as save
+    from .methods.adapted import AdaptedClassifier as AdaptedClassifier
+    from .methods.adapted import AdaptedRegressor as AdaptedRegressor
+    from .methods.coral import CORAL as CORAL
+    from .methods.dme import DME as DME
+    from .methods.gfk import GFK as GFK
+    from .methods.kmm import KMM as KMM
+    from .methods.meda import MEDA as MEDA
+    from .methods.preparation import Preparation as Preparation
+    from .methods.subspace_alignment import SubspaceAlignment as SubspaceAlignment
+    from .methods.tca import TCA as TCA
 
 # Each name is imported on first use, so that `unshift --help` does not wait for scikit-learn.
 _HOMES = {
     "AutoAdapter": "auto.adapter",
+    "AutoRegressor": "auto.regression",
     "diagnose": "auto.diagnosis",
     "MEDA": "methods.meda",
     "DME": "methods.dme",
@@ -14,6 +32,7 @@ _HOMES = {
     "SubspaceAlignment": "methods.subspace_alignment",
     "CORAL": "methods.coral",
     "KMM": "methods.kmm",
+    "Preparation": "methods.preparation",
     "AdaptedClassifier": "methods.adapted",
     "AdaptedRegressor": "methods.adapted",
     "save": "io.models",
