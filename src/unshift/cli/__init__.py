@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from .adapt import adapt
+from .bench import bench
 from .demo import demo
 from .predict import predict
 
@@ -31,6 +32,7 @@ app = App(
 app.command(adapt)
 app.command(predict)
 app.command(demo)
+app.command(bench)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 _QUIET_SECONDS = 0.5
@@ -29,33 +29,35 @@ def conclude(
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
-    """On a terminal, show a bar for each loop that is still running after half a second."""
+    """On a terminal, show the time that has passed, and a bar for each loop that runs for half a second."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
     from ..core.progress import reporting
 
+    bars = Progress(
+        *Progress.get_default_columns(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
     started: dict[str, float] = {}
     tasks: dict[str, Any] = {}
-    bars = None
 
     def show(description: str, done: int, total: int) -> None:
-        nonlocal bars
         if done == total:
             started.pop(description, None)
-            if bars is not None and description in tasks:
+            if description in tasks:
                 bars.remove_task(tasks.pop(description))
-                if not tasks:
-                    stack.close()
-                    bars = None
-        elif time.monotonic() - started.setdefault(description, time.monotonic()) > _QUIET_SECONDS:
-            if bars is None:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bars = stack.enter_context(
-                    Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-                )
-            if description not in tasks:
-                tasks[description] = bars.add_task(description, total=total)
+        elif description in tasks:
             bars.update(tasks[description], completed=done, total=total)
+        elif time.monotonic() - started.setdefault(description, time.monotonic()) > _QUIET_SECONDS:
+            tasks[description] = bars.add_task(description, total=total, completed=done)
 
-    with ExitStack() as stack, reporting(show if sys.stderr.isatty() else None):
+    with bars, reporting(show):
+        bars.add_task("Working", total=None)
         yield

@@ -8,7 +8,7 @@ from .parameters import Json
 
 _STORY = (
     "Source: half of scikit-learn's handwritten digits, with labels.",
-    "Target: the other half under a simulated shift, as from a worse scanner: blurred, faded, unevenly lit and noisy.",
+    "Target: the other half under a simulated shift, as from a poor scanner (blur, fading, glare and noise).",
     "The target's labels are used only to score.",
     "",
 )

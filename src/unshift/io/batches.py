@@ -125,7 +125,7 @@ def _matrix_batches(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Batc
     )
     for rows in track(row_slices(matrix.X, least=4096), "Labelling"):
         labels = matrix.labels and matrix.labels.rows(rows)
-        truth = labels and target_labels(labels, labels.columns, classes, (), [])
+        truth = target_labels(labels, labels.columns, classes, (), []) if labels else None
         yield Batch(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
 
 

@@ -24,7 +24,8 @@ _MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0
 _CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(:?\d\d)?)?"
 _DATE = re.compile(
     rf"([a-z]{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})"
-    rf"|(19|20)\d\d[-/][01]\d|(\d\d?\.?[- ]?)?{_MONTH}[- ]?(\d\d?,? )?(\d\d|\d{{4}}))([t, ]+{_CLOCK})?|{_CLOCK}",
+    rf"|(19|20)\d\d[-/][01]\d|(\d\d?\.?[- ]?)?{_MONTH}[- ]?(\d\d?,? )?(\d\d|\d{{4}}))"
+    rf"([t, ]+{_CLOCK})?|{_CLOCK}",
     re.IGNORECASE,
 )
 

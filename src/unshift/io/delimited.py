@@ -1,7 +1,9 @@
 """CSV and its relatives. The first rows settle the dialect; pandas' C parser then reads the rest."""
 
 import csv
+import math
 import re
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -20,17 +22,23 @@ from .table import Table, TableFile, tidy
 
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = "\t;|,"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 16 * MIB
-_HEAD_CHARACTERS, _HEAD_LINES = 200_000, 40
+_HEAD_CHARACTERS, _HEAD_LINES, _MOST_HEAD_LINES = 100_000, 30, 500
 _GAP_SPELLINGS = sorted({*GAPS, *map(str.upper, GAPS), "NaN", "None"})
 
 
 def text_encoding(path: Path) -> str:
-    """A file's encoding. ASCII suits them all, so in a large file the first block that is not ASCII decides."""
+    """A file's encoding. ASCII suits them all, so the first block that is not ASCII decides."""
     with open_input(path) as stream:
         blocks = iter(lambda: stream.read(_BLOCK) + stream.readline().removesuffix(b"\n"), b"")
         data = next((block for block in blocks if not block.isascii()), b"")
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library's ranking judges prose, and on columns of numbers can put Windows-1252 above valid UTF-8.
+    # So it keeps every encoding that decodes, and our order decides.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
@@ -38,9 +46,11 @@ def text_encoding(path: Path) -> str:
 
 def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
     encoding = text_encoding(path)
-    with open_input(path, "rt", encoding=encoding) as stream:
-        lines = stream.readlines(_HEAD_CHARACTERS)
-        lines += islice(stream, max(0, _HEAD_LINES - len(lines)))
+    with open_input(path, encoding) as stream:
+        lines = list(islice(stream, _HEAD_LINES))
+        lines += islice(
+            stream, min(_MOST_HEAD_LINES, _HEAD_CHARACTERS * _HEAD_LINES // sum(map(len, lines), 1))
+        )
         is_whole = not stream.read(1)
     if lines and lines[0].count("\0") > 1:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
@@ -60,12 +70,12 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
         if size is None and limit is None:
             check_fits_memory(path)
         typed = padded | wordy | {c for c, name in enumerate(layout.names) if name in as_text}
-        with _parsing(path):
+        # Python's text stream makes every line end a \n; pandas alone miscounts rows that end in \r.
+        with _parsing(path), open_input(path, encoding) as stream:
             reader = pd.read_csv(
-                path,
+                stream,
                 sep=r"\s+" if separator == " " else separator,
                 decimal=decimal or ("," if separator == ";" else "."),
-                encoding=encoding,
                 header=None,
                 names=range(width),
                 index_col=False,
@@ -76,16 +86,16 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
                 dtype=dict.fromkeys(typed, "str"),
                 keep_default_na=False,
                 na_values={c: [""] if c in typed else _GAP_SPELLINGS for c in range(width)},
-                iterator=True,
+                chunksize=size or sys.maxsize,
             )
-        with reader:
             while True:
-                with _parsing(path):
-                    frame = reader.get_chunk(size) if size else reader.read(limit)
+                # A column of numbers with a stray word comes back mixed, and is reported with its row later.
+                with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                    frame = next(reader, None)
+                if frame is None:
+                    return
                 frame.index += layout.first_row + 1
                 yield tidy(frame, layout, str(path), decimal)
-                if size is None or len(frame) < size:
-                    return
 
     if not any(map(any, body)):
         raise InputError(f"{path} has a header but no rows")
@@ -94,9 +104,7 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
 
 @contextmanager
 def _parsing(path: Path) -> Iterator[None]:
-    with reading_as("a table", path), warnings.catch_warnings():
-        # A column of numbers with a stray word comes back mixed, and is reported with its row later.
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+    with reading_as("a table", path):
         try:
             yield
         except pd.errors.ParserError as error:

@@ -22,7 +22,7 @@ def moments_of(X: Any) -> Moments:
 
 @dataclass
 class Reference:
-    """What is kept of the fitted target to notice drift: moments, and the columns' mean squared correlation."""
+    """What is kept of the fitted target: its moments, and its columns' mean squared correlation."""
 
     moments: Moments
     correlation: float

@@ -2,16 +2,18 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import secrets
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from ..core.progress import track
 from .errors import InputError
 
 MIB = 2**20
@@ -26,9 +28,31 @@ def format_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def open_input(path: Path, mode: str = "rb", **options: Any) -> IO[Any]:
-    """Open a file, unpacking it on the way if its suffix says that it is compressed."""
-    return _OPENERS.get(path.suffix.lower(), open)(path, mode, **options)
+class _TrackedFile(io.FileIO):
+    """A file that reports how much of it has been read, whichever library does the reading."""
+
+    def __init__(self, path: Path, steps: Iterator[int]) -> None:
+        super().__init__(path)
+        self._steps, self._percent, self._size = steps, 0, max(1, path.stat().st_size)
+
+    def readinto(self, buffer: Any) -> int | None:
+        count = super().readinto(buffer)
+        while self._percent < 100 * self.tell() // self._size:
+            self._percent += 1
+            next(self._steps, None)
+        return count
+
+
+@contextmanager
+def open_input(path: Path, encoding: str | None = None) -> Iterator[IO[Any]]:
+    """Open a file, as text if there is an `encoding`, and unpack it on the way if its suffix says so."""
+    with ExitStack() as stack:
+        steps = (step for step in track(range(100), "Reading"))
+        stack.callback(steps.close)
+        stream: Any = stack.enter_context(io.BufferedReader(_TrackedFile(path, steps), MIB // 4))
+        if unpack := _OPENERS.get(path.suffix.lower()):
+            stream = stack.enter_context(unpack(stream))
+        yield stack.enter_context(io.TextIOWrapper(stream, encoding)) if encoding else stream
 
 
 def check_input(path: Path) -> None:

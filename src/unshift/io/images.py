@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -163,7 +164,10 @@ def _open_cache() -> sqlite3.Connection:
 def _load_encoder(encoder: str, stamp: bytes) -> Callable[[list[Any]], np.ndarray]:
     import torch
     from transformers import AutoImageProcessor, AutoModel
+    from transformers.utils.logging import disable_progress_bar
 
+    if not sys.stderr.isatty():
+        disable_progress_bar()
     with reading_as("an image encoder (--encoder takes a Hugging Face name or a folder)", encoder):
         processor = AutoImageProcessor.from_pretrained(encoder, trust_remote_code=False)
         model = AutoModel.from_pretrained(encoder, trust_remote_code=False, dtype=torch.float32)

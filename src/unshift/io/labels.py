@@ -97,7 +97,7 @@ def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Ta
 def source_labels(
     table: Table, columns: Sequence[str], task: Task, missing: Collection[str], notes: list[str]
 ) -> Labels:
-    """The labels to learn from. Classes stay as typed, and become integers only if they are all plain ones."""
+    """The labels to learn from. Classes stay as typed, unless they are all plain integers."""
     if task == "regression":
         labels = _amounts([table.numbers(column, missing) for column in columns])
     else:
@@ -133,7 +133,7 @@ def target_labels(
     missing: Collection[str],
     notes: list[str],
 ) -> Labels | None:
-    """The labels that a target happens to have, spelt as in `classes` (None for regression). Only for scoring."""
+    """A target's labels, only for scoring, spelt as in `classes` (which is None for regression)."""
     if not columns or not set(columns) <= set(table.columns):
         return None
     if classes is None:
@@ -144,9 +144,9 @@ def target_labels(
     rows = (codes >= 0) | ~np.array([is_gap(text) for text in cells.categories])[cells.codes]
     foreign = rows & (codes < 0)
     if foreign.any():
-        outcome = "they count as wrong" if (codes >= 0).any() else "nothing is scored"
+        outcome = "that counts against the accuracy" if (codes >= 0).any() else "nothing is scored"
         notes.append(
-            f"{table.name}: {counted(int(foreign.sum()), 'label')} name a class that the source lacks "
+            f"{table.name}: the source lacks the class of {counted(int(foreign.sum()), 'row')} "
             f"({listed(cells[foreign].unique(), 4)}), so {outcome}."
         )
     if not (codes >= 0).any():
@@ -160,5 +160,5 @@ def target_labels(
 
 
 def _amounts(columns: list[np.ndarray]) -> Labels:
-    rows = np.isfinite(columns).all(axis=0)
+    rows = np.logical_and.reduce(np.isfinite(columns))
     return Labels((columns[0] if len(columns) == 1 else np.column_stack(columns))[rows], rows)

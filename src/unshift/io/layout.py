@@ -79,7 +79,7 @@ def _is_header(row: list[str], columns: list[list[str]], numeric: set[int]) -> b
     cells = [cell for c, cell in enumerate(row) if c in numeric]
     if not _in_order(cells):
         return False
-    if all(map(str.isdigit, cells)) and not any(any(map(str.isdigit, columns[c])) for c in numeric):
+    if all(map(str.isdigit, cells)) and not all(any(map(str.isdigit, columns[c])) for c in numeric):
         return True
     steps = {round(b - a, 6) for a, b in pairwise(_values(cells))}
     later_rows = list(zip(*(columns[c] for c in sorted(numeric)), strict=False))[:12]

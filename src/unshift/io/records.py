@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.progress import track
 from .cells import as_text
 from .delimited import text_encoding
 from .errors import InputError, quoted, reading_as
@@ -83,11 +84,11 @@ def open_parquet(path: Path) -> TableFile:
                 return
             done = 0
             # A scan of the whole data set would read ahead without bound; one row group at a time cannot.
-            for part in dataset.get_fragments():
-                for group in part.split_by_row_group():
-                    for batch in group.to_batches(schema=dataset.schema, batch_size=size):
-                        yield arrow_table(pa.Table.from_batches([batch]), str(path), done + 1)
-                        done += len(batch)
+            groups = [group for part in dataset.get_fragments() for group in part.split_by_row_group()]
+            for group in track(groups, "Reading"):
+                for batch in group.to_batches(schema=dataset.schema, batch_size=size):
+                    yield arrow_table(pa.Table.from_batches([batch]), str(path), done + 1)
+                    done += len(batch)
 
     head = next((table for table in chunks((), _HEAD_ROWS) if len(table.frame)), None)
     if head is None:
@@ -102,7 +103,7 @@ def open_json(path: Path) -> TableFile:
     def chunks(as_text: Collection[str], size: int | None) -> Iterator[Table]:
         if size is None:
             check_fits_memory(path)
-        with reading_as("JSON", path), open_input(path, "rt", encoding=encoding) as stream:
+        with reading_as("JSON", path), open_input(path, encoding) as stream:
             records = _records(stream, path)
             while batch := dict(islice(records, size)):
                 table = table_of(pd.json_normalize(list(batch.values())), str(path))

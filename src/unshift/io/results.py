@@ -30,7 +30,7 @@ def check_result_path(path: Path | None, rows: int = 0) -> None:
 
 
 def write_results(chunks: Iterable[pd.DataFrame], path: Path | None) -> None:
-    """Write frames with the same columns to `path`, in the format of its suffix, or as CSV to standard output."""
+    """Write frames to `path` in the format of its suffix, or as CSV to standard output."""
     suffix = path.suffix.lower() if path else ""
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -57,7 +57,11 @@ def _role(table: Table, sample: Table, column: str, missing: Collection[str]) ->
     counts = pd.Series(sample.text(column, missing)).value_counts().drop("")
     counts = counts[counts > 0]
     filled = counts[[not is_gap(text) for text in counts.index]]
-    if filled.empty or (len(counts) == 1 and cells.count() == len(cells) and cells.nunique() == 1):
+    if (
+        (filled.sum() < 2 and len(cells) > 1 and not any(map(is_number, filled.index)))
+        or filled.empty
+        or (len(counts) == 1 and cells.count() == len(cells) and cells.nunique() == 1)
+    ):
         return Role.NUMBER if len(filled) and is_number(filled.index[0]) else Role.CONSTANT
     texts: list[str] = list(filled.index[:: max(1, len(filled) // 200)])
     if sum(map(is_date, texts)) > 0.8 * len(texts):

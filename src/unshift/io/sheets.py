@@ -33,7 +33,8 @@ def read_sheet(path: Path, sheet: str | None = None, decimal: str | None = None)
                 for about in book.sheets_metadata
                 if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
             ]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        has_merges = path.suffix.lower() != ".ods"
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names}
         sizes = {name: cells.height * cells.width for name, cells in sheets.items() if cells.height}
         if not sizes:
             raise InputError(f"{path} is empty: it has no rows")
@@ -44,6 +45,11 @@ def read_sheet(path: Path, sheet: str | None = None, decimal: str | None = None)
     name = f"{path}:{chosen}" if len(book.sheet_names) > 1 else str(path)
     head = rows[:_HEAD_ROWS]
     layout = find_layout([[as_text(cell) for cell in row] for row in head], name)
+    # A class or category that is merged down over several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheets[chosen].merged_cell_ranges if has_merges else ():
+        if top >= layout.first_row:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     typed = (cell for row in head[layout.first_row :] for cell in row if isinstance(cell, str))
     frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).iloc[layout.first_row :]
     frame = frame.mask(frame == "").infer_objects()

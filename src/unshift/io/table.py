@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import as_text, decimal_mark, is_gap, match_names, parse_number, spelling_key
+from .cells import as_text, decimal_mark, is_gap, is_number, match_names, parse_number, spelling_key
 from .errors import InputError, counted, listed, quoted
 from .layout import Layout
 
@@ -107,15 +107,15 @@ class Table:
 
 def without_markers(values: np.ndarray, missing: Collection[str]) -> np.ndarray:
     """Turn the numbers that stand for an empty cell, such as -999, into NaN."""
-    markers = [number.with_point for number in map(parse_number, missing) if number]
-    if not markers:
+    markers = np.array([number.with_point for number in map(parse_number, missing) if number], float)
+    if not markers.size:
         return values
     return np.where(np.isin(np.where(np.isinf(values), np.inf, values), markers), np.nan, values)
 
 
 def _parse(cells: np.ndarray, decimal: str | None, missing: Collection[str]) -> Parsed:
     # The compiled parser takes the plain cells, so that only unusual spellings cost a Python call.
-    plain = cells if decimal == "." else np.where([isinstance(cell, str) for cell in cells], None, cells)
+    plain = cells if decimal == "." else np.where([isinstance(cell, str) for cell in cells], np.nan, cells)
     values = np.array(pd.to_numeric(plain, errors="coerce"), dtype=float)
     stray, ambiguous = np.zeros((2, len(cells)), bool)
     gaps = set(map(spelling_key, missing))
@@ -160,7 +160,7 @@ class TableFile:
 
 
 def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None) -> Table:
-    """Name the columns of the cells below a header, and leave out blank rows and a final row of totals."""
+    """Name the columns of the cells below a header, and leave out blank rows and final totals or remarks."""
     named = [c for c, column in enumerate(layout.names) if column]
     for c in frame.columns.difference(named):
         if (filled := frame[c].notna() & (frame[c] != "")).any():
@@ -174,16 +174,23 @@ def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None) ->
         table.notes.append(f"{name}: row {layout.units_row} was taken for units and left out.")
     if (suspects := frame[frame.iloc[:, 0].isna()]).size:
         table.frame = frame = frame.drop(index=suspects.index[suspects.isna().all(axis=1)])
-    if len(frame) > 2 and len(layout.numeric) > 0:
-        last = frame.iloc[-1].dropna()
-        word = last.iloc[0]
-        if (
-            isinstance(word, str)
-            and _TOTAL.fullmatch(word.strip())
-            and (frame[last.index[0]] == word).sum() == 1
-        ):
-            table.notes.append(
-                f"{name}: row {frame.index[-1]} ({quoted(word)}) was taken for totals and left out."
-            )
-            table.frame = frame.iloc[:-1]
+    while len(table.frame) > 2 and layout.numeric and (kind := _footer_kind(table.frame)):
+        last = table.frame.iloc[-1].dropna()
+        table.notes.append(
+            f"{name}: row {last.name} ({quoted(last.iloc[0])}) was taken for {kind} and left out."
+        )
+        table.frame = table.frame.iloc[:-1]
     return table
+
+
+def _footer_kind(frame: pd.DataFrame) -> str | None:
+    """What the last row is, if it is no data: totals, or a remark that is set apart from the table."""
+    last = frame.iloc[-1].dropna()
+    if not isinstance(word := last.iloc[0], str) or (frame[last.index[0]] == word).sum() > 1:
+        return None
+    if _TOTAL.fullmatch(word.strip()):
+        return "totals"
+    is_set_apart = frame.index[-1] - frame.index[-2] > 1 or word.startswith(("# ", "```"))
+    return (
+        "a remark" if len(last) == 1 and frame.shape[1] > 2 and is_set_apart and not is_number(word) else None
+    )

@@ -25,7 +25,7 @@ def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str
     wordy = [column for column, dtype in other.frame.dtypes.items() if dtype == "str"]
     return {
         *match_names(named + wordy, head.columns).values(),
-        *(lacking if len(lacking) <= 10 else []),
+        *(lacking if len(lacking) <= 10 and head.has_header else []),
         *(column for column in head.columns if spelling_key(column) in USUAL_NAMES),
         *filter(is_named_like_identifier, head.columns),
     }
@@ -131,8 +131,7 @@ def identifier_frame(table: Table, names: list[str]) -> pd.DataFrame:
 def _unnamed_label(source: Table) -> str:
     """Without a header, the label is the first or the last column, if only one of them looks like classes."""
     ends = dict.fromkeys([source.columns[0], source.columns[-1]])
-    wordy = [column for column in ends if source.frame[column].dtype.kind not in "iuf"]
-    few = [column for column in wordy or ends if 1 < source.frame[column].nunique() <= len(source.frame) / 4]
+    few = [column for column in ends if 1 < source.frame[column].nunique() <= len(source.frame) / 4]
     if len(few) != 1:
         raise InputError(
             f"{source.name} has no header, so it is unclear which column is the label; "
