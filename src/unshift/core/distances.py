@@ -5,8 +5,20 @@ from math import exp, inf, lgamma, log
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .backend import Array, add_to_diagonal, exp_in_place, like, matmul, namespace, on_gpu, stack
+from .backend import (
+    Array,
+    add_to_diagonal,
+    double,
+    exp_in_place,
+    like,
+    matmul,
+    namespace,
+    on_gpu,
+    stack,
+    to_numpy,
+)
 from .blocks import row_slices
 from .kernels import negated_distances
 from .rows import squared_lengths
@@ -180,3 +192,12 @@ def terrell_variance(n_rows: int, width: int) -> float:
     above = (width + 6) / 2 * log(width + 8)
     below = width * log(2) + log(16 * n_rows * (width + 2)) + lgamma((width + 8) / 2)
     return exp((above - below) * 2 / (width + 4))
+
+
+def median_squared_distance(rows: Array) -> float:
+    """The median over the pairs of rows that differ; 0 if none do. It holds all pairs, so sample first."""
+    rows = double(to_numpy(rows))
+    rows = rows if sparse.issparse(rows) else rows - rows.mean(axis=0)
+    squares = -negated_distances(rows)(rows)[np.triu_indices(rows.shape[0], 1)]
+    squares = squares[squares > 1e-12 * squared_lengths(rows).max()]
+    return float(np.median(squares)) if len(squares) else 0.0

@@ -26,6 +26,13 @@ def scale_rows(X: Array, factors: Array) -> Array:
     return sparse.diags_array(factors) @ X if sparse.issparse(X) else X * factors[:, None]
 
 
+def scale_columns(X: Array, factors: np.ndarray | None) -> Array:
+    """Each column times its factor, in the precision of `X`; `X` itself if there are none."""
+    if factors is None:
+        return X
+    return X @ sparse.diags_array(like(factors, X)) if sparse.issparse(X) else X * like(factors, X)
+
+
 def unit_rows(X: Array) -> Array:
     """Each row divided by its length. A row of zeros stays one."""
     xp = namespace(X)
