@@ -6,8 +6,9 @@ from ..io.errors import InputError, quoted
 
 
 def chosen(wanted: Sequence[str], known: Collection[str], option: str) -> list[str]:
-    """The `known` names that are `wanted`, in any case and with either kind of dash; all if none is."""
+    """The `known` names that are `wanted`, in any case, with - or _, and with commas; all if none is."""
     by_key = {_key(name): name for name in known}
+    wanted = [name for names in wanted for name in names.split(",") if name.strip()]
     for name in wanted:
         if _key(name) not in by_key:
             raise InputError(f"--{option}: there is no {quoted(name)} here; choose from {', '.join(known)}")

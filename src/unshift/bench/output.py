@@ -31,7 +31,10 @@ def render(table: Table, markdown: bool = False) -> str:
         columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
     lines = zip(*columns, strict=True)
     grid = "\n".join(f"| {' | '.join(line)} |" if markdown else "  ".join(line).rstrip() for line in lines)
-    notes = [textwrap.fill(note, _NOTE_WIDTH, break_long_words=False) for note in table.notes]
+    notes = [
+        textwrap.fill(note, _NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        for note in table.notes
+    ]
     return "\n\n".join(filter(None, [f"### {table.title}" if markdown else table.title, grid, *notes])) + "\n"
 
 

@@ -54,8 +54,10 @@ def catalogue() -> Results:
     """The table of all experiments."""
     yield Table("Experiments")
     for name in names():
-        summary = (_module(name).__doc__ or "").splitlines()[0]
-        yield {"Name": name, "What it measures": summary, "Options": _flags(_options(name))}
+        yield {"Name": name, "What it measures": (_module(name).__doc__ or "").partition("\n")[0]}
+    yield Table("Their options")
+    for name in names():
+        yield {"Name": name, "Options": _flags(_options(name))}
     yield "Run one with `unshift bench NAME`."
 
 

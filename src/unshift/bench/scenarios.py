@@ -15,7 +15,7 @@ FAMILIES = (
     "newsgroups",
     "gas_drift",
 )
-_POSTS_A_CLASS = 500
+POSTS_A_CLASS = 500
 # Under label shift, the commonest class is this many times as likely to keep a row as the rarest.
 IMBALANCE = 7
 
@@ -31,7 +31,7 @@ def few_per_class(task: Task, count: int, rng: np.random.Generator) -> Task:
 def family(name: str) -> list[Task]:
     """A data set's tasks with raw features. The newsgroups keep 1,000 source posts, as is usual."""
     rng = np.random.default_rng(0)
-    return [few_per_class(t, _POSTS_A_CLASS, rng) if name == "newsgroups" else t for t in tasks(name)]
+    return [few_per_class(t, POSTS_A_CLASS, rng) if name == "newsgroups" else t for t in tasks(name)]
 
 
 def as_published(family: list[Task], draws: int = 1) -> list[Task]:

@@ -20,7 +20,7 @@ class Domain(NamedTuple):
     y: np.ndarray
 
 
-_OFFICE = {"C": "Caltech10", "A": "amazon", "W": "webcam", "D": "dslr"}
+OFFICE = {"C": "Caltech10", "A": "amazon", "W": "webcam", "D": "dslr"}
 # For each topic, the newsgroup that is the source and the one that is the target.
 NEWSGROUPS = {
     "comp": ("comp.windows.x", "comp.sys.ibm.pc.hardware"),
@@ -44,15 +44,15 @@ def _numpy(name: str) -> Domain:
 
 
 def _surf() -> dict[str, Domain]:
-    return {k: _matlab(f"office_caltech_surf/{v}_SURF_L10.mat", "fts", "labels") for k, v in _OFFICE.items()}
+    return {k: _matlab(f"office_caltech_surf/{v}_SURF_L10.mat", "fts", "labels") for k, v in OFFICE.items()}
 
 
 def _decaf6() -> dict[str, Domain]:
-    return {k: _matlab(f"office_caltech_decaf6/{_OFFICE[k]}_decaf.mat", "feas", "labels") for k in "WD"}
+    return {k: _matlab(f"office_caltech_decaf6/{OFFICE[k]}_decaf.mat", "feas", "labels") for k in "WD"}
 
 
 def _resnet50() -> dict[str, Domain]:
-    return {k: _numpy(f"office_caltech_resnet50/{v.lower()}.npz") for k, v in _OFFICE.items()}
+    return {k: _numpy(f"office_caltech_resnet50/{v.lower()}.npz") for k, v in OFFICE.items()}
 
 
 def _two_sides(name: str, source: str, target: str) -> dict[str, Domain]:

@@ -1,4 +1,4 @@
-"""The default, on raw features, against no adaptation: as published, under label shift and on one class."""
+"""The default against no adaptation: as published, under label shift and on one class."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -65,9 +65,10 @@ def run(*, dataset: Sequence[str] = (), draws: int = 1) -> Results:
             yield _summary(name, found[-1:])
         yield _summary("All", found)
     yield (
-        f"All weighs each data set the same. A task is hurt if it loses over {_HURT:g} points. No adaptation is "
-        "logistic regression on the scaling that the source's own folds prefer. Label shift thins the target's "
-        f"classes by up to {IMBALANCE} to 1 and removes one class in five. Target labels only score."
+        f"All weighs each data set the same. A task is hurt if it loses over {_HURT:g} points. No adaptation "
+        "is logistic regression on the scaling that the source's own folds prefer. Label shift thins the "
+        f"target's classes by up to {IMBALANCE} to 1 and removes one class in five. Target labels only "
+        "score."
     )
     yield from missing
     yield "Data: " + " ".join(f"{name}: {CREDITS[name]}." for name in families)
