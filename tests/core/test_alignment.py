@@ -40,3 +40,15 @@ def test_every_round_equals_the_dense_formula(asarray, shifted, mu, name, n_land
         assert_allclose(to_numpy(model.scores), expected, atol=1e-5)
         predicted = kernel.product(asarray(rows), model.centres, model.coefficients())
         assert_allclose(to_numpy(predicted), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_landmarks", [None, 20])
+def test_left_out_scores_equal_a_refit_without_the_label(asarray, shifted, n_landmarks):
+    X, labels, X_target, _ = shifted(40, 6, target_rows=30, separation=1)
+    rows, weights, chosen = normalize(np.r_[X, X_target]), np.linspace(0.5, 2, 40), np.array([3, 17])
+    problem = asarray(rows), labels, Kernel("rbf", 0.5), normalised_laplacian(neighbour_graph(rows, 5)), 0.1
+    found = AlignedRidge(*problem, n_landmarks=n_landmarks, source_weights=weights).left_out_scores(chosen)
+    for row, scores in zip(chosen, found, strict=True):
+        without = weights * (np.arange(40) != row)
+        refit = AlignedRidge(*problem, n_landmarks=n_landmarks, source_weights=without)
+        assert_allclose(scores, to_numpy(refit.scores[row]), atol=1e-6)

@@ -53,7 +53,7 @@ class AlignedRidge:
         self._labels, self._n_classes = labels, int(labels.max()) + 1
         marks = np.zeros(rows.shape[0], smoothness.dtype)
         marks[: len(labels)] = 1 if source_weights is None else source_weights
-        penalty = smoothness + sparse.diags_array(marks)
+        self._marks, penalty = marks, smoothness + sparse.diags_array(marks)
         if n_landmarks is None or n_landmarks >= rows.shape[0]:
             self.centres, self._nystrom = rows, None
             self._design = kernel.matrix(rows, rows)
@@ -83,6 +83,15 @@ class AlignedRidge:
         self._weights = self._free_weights - matmul(weights, correction)
         self.scores = self._free_scores - matmul(scores, correction)
         return to_numpy(self.scores[len(self._labels) :]).argmax(axis=1)
+
+    def left_out_scores(self, rows: np.ndarray) -> np.ndarray:
+        """The unaligned scores that these source rows would each get if its own label were withheld."""
+        design = self._design[rows]
+        columns = np.arange(len(self._marks))[:, None] == rows
+        pulls = self._inverse(like(columns, design) if self._nystrom is None else design.T)
+        leverage = (self._marks[rows] * to_numpy((design * pulls.T).sum(1)))[:, None]
+        own = self._labels[rows, None] == np.arange(self._n_classes)
+        return (to_numpy(self._free_scores[rows]) - leverage * own) / (1 - leverage)
 
     def coefficients(self) -> Array:
         """β, with a row for each of `centres`."""

@@ -79,10 +79,10 @@ def _blas_operand(X: np.ndarray) -> tuple[np.ndarray, bool]:
 
 
 def matmul(A: Array, B: Array) -> Array:
-    """`A @ B` as a dense array. Either may be sparse."""
+    """`A @ B` as a dense array. Either may be sparse, and `A` may be a SciPy `LinearOperator`."""
     if is_torch_array(B):
         return (_torch_sparse(A, B) if sparse.issparse(A) else A) @ B
-    if sparse.issparse(A) or sparse.issparse(B) or A.ndim != 2:
+    if not isinstance(A, np.ndarray) or sparse.issparse(B) or A.ndim != 2:
         return dense(A @ B)
     if B.ndim == 1:
         return matmul(A, B[:, None])[:, 0]

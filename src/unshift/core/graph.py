@@ -28,13 +28,18 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
     return values, indices
 
 
-def neighbour_links(rows: Array, n_neighbors: int, group_rows: int = GROUP_ROWS) -> sparse.csr_array:
-    """Directed links from each unit row to its nearest other rows, weighted by their cosines."""
+def neighbour_links(
+    rows: Array, n_neighbors: int, group_rows: int = GROUP_ROWS, *, duals: Array | None = None
+) -> sparse.csr_array:
+    """Directed links from each unit row to its nearest other rows, weighted by their cosines.
+
+    With `duals`, the cosine of rows i and j is `rows[i] @ duals[j]`.
+    """
     n_rows, links = rows.shape[0], []
     for group in np.array_split(np.random.default_rng(0).permutation(n_rows), -(-n_rows // group_rows)):
         group.sort()
         members = rows[group]
-        cosines, ends = nearest(members, members, n_neighbors + 1)
+        cosines, ends = nearest(members, members if duals is None else duals[group], n_neighbors + 1)
         # One of these is the row itself, unless copies of it crowded it out: then the weakest link goes.
         own = ends == np.arange(len(group))[:, None]
         kept = np.arange(ends.shape[1]) != np.where(own, -np.inf, cosines).argmin(axis=1, keepdims=True)

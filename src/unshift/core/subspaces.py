@@ -98,15 +98,22 @@ def _by_rows(X: Array, mean: np.ndarray, scale: float, count: int, precision: Ca
 
 
 def _by_iteration(X: Array, mean: np.ndarray, scale: float, count: int, precision: Callable) -> tuple:
-    rows, offset = _deviations(X, mean, scale, precision)
-    xp, size = namespace(X), min(count + max(count // 8, 20), min(X.shape))
-    left = like(np.random.default_rng(0).standard_normal((X.shape[0], size), np.float32), rows)
+    return truncated_svd(*_deviations(X, mean, scale, precision), count)
+
+
+def truncated_svd(rows: Array, offset: Array, count: int) -> tuple[Array, Array]:
+    """The mean squares of rows − offset along their `count` leading directions, and those directions.
+
+    By subspace iteration, which only multiplies by `rows`, so they may be a SciPy `LinearOperator`.
+    """
+    xp, size = namespace(rows), min(count + max(count // 8, 20), min(rows.shape))
+    left = like(np.random.default_rng(0).standard_normal((rows.shape[0], size), np.float32), rows)
     for _ in track(range(6 if count < 100 else 3), "Finding principal directions"):
         right = _combine_rows(rows, offset, left)
         left = _orthonormal(matmul(rows, right) - matmul(offset[None, :], right))
     right = _combine_rows(rows, offset, left)
     values, vectors = top_eigenpairs(gram(right), count)
-    return values / X.shape[0], matmul(right, vectors / xp.sqrt(xp.clip(values, 1e-30, None)))
+    return values / rows.shape[0], matmul(right, vectors / xp.sqrt(xp.clip(values, 1e-30, None)))
 
 
 def _orthonormal(columns: Array) -> Array:
