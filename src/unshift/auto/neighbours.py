@@ -1,0 +1,58 @@
+"""The target's neighbour graph: how far it can be believed, and votes smoothed over it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..core.backend import Array, like, namespace, to_numpy
+from ..core.blocks import sample_indices
+from ..core.graph import nearest
+from ..core.rows import scale_rows
+from .views import Scaled
+
+_NEIGHBOURS = 5
+_PURITY_ROWS, _PURITY_GROUPS = 2000, 40
+
+
+def mutual_graph(rows: Scaled) -> sparse.csr_array:
+    """Links between near rows. A one-way link, the kind that leads to a hub or an outlier, counts a fifth."""
+    n_rows = rows.stored.shape[0]
+    links = rows.links(_NEIGHBOURS, n_rows).astype(np.float32)
+    links.data[:] = 1
+    itself = sparse.eye_array(n_rows, dtype=np.float32)
+    return 0.2 * links.maximum(links.T) + 0.8 * links.minimum(links.T) + 0.3 * itself
+
+
+def purity(source: Scaled, labels: np.ndarray, n_target_rows: int) -> float:
+    """How often neighbours share a class, from 0 (chance) to 1, among as many rows as the target has."""
+    kept = sample_indices(len(labels), min(_PURITY_ROWS, _PURITY_GROUPS * n_target_rows))
+    starts, ends = source.take(kept).links(_NEIGHBOURS, n_target_rows).tocoo().coords
+    chance = np.sum((np.bincount(labels) / len(labels)) ** 2)
+    alike = np.mean(labels[kept[starts]] == labels[kept[ends]]) if len(starts) else 0
+    return float(max((alike - chance) / (1 - chance), 0))
+
+
+def smoothed(votes: np.ndarray, graph: sparse.csr_array, pull: float) -> np.ndarray:
+    """Each row takes the share `pull` of its vote from its neighbours, who do the same."""
+    walk, result = scale_rows(graph, 1 / graph.sum(axis=1)), votes
+    for _ in range(8):
+        result = pull * (walk @ result) + (1 - pull) * votes
+    return result
+
+
+class Neighbours(NamedTuple):
+    """The fitted target rows, embedded at unit length, with their smoothed votes."""
+
+    points: np.ndarray
+    votes: np.ndarray
+    pull: float
+
+    def blend(self, points: Array, votes: Array) -> Array:
+        """Smooth the votes of any rows. Weights fall with distance, so a fitted row gets its fitted vote."""
+        cosines, found = nearest(points, like(self.points, points), _NEIGHBOURS)
+        closeness = 1 / (np.maximum(1 - cosines, 0) + 1e-5)
+        own = (1 - self.pull) * closeness.shape[1] * closeness.min(1, keepdims=True)
+        theirs = np.einsum("ij,ijk->ik", self.pull * closeness, self.votes[found])
+        blended = like(theirs + own * to_numpy(votes), votes)
+        return blended / namespace(votes).sum(blended, axis=1, keepdims=True)
