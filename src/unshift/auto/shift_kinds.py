@@ -1,0 +1,95 @@
+"""Which kinds of shift account for a difference that the test has found."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ..core.backend import Array
+from ..core.rows import moments, pool_moments, spreads
+from .findings import Kind
+from .shift_test import LEVEL, shift_test
+from .viewpoints import mixed_moments
+from .witnesses import Testimony
+
+# A kind is named if it accounts for this much of the features' movement.
+_LEAST_PART = 0.2
+# The class mix has changed, beside the features, if this share of rows would have to change class.
+_LEAST_MIX_CHANGE = 0.1
+
+
+def mix_change(old_shares: np.ndarray, new_shares: np.ndarray, n_rows: int) -> float:
+    """The total variation between two class mixes, or 0 if samples of `n_rows` could differ so by chance."""
+    change = float(np.abs(new_shares - old_shares).sum() / 2)
+    draws = np.random.default_rng(0).multinomial(n_rows, old_shares, 500) / n_rows
+    return change if change > np.quantile(np.abs(draws - old_shares).sum(axis=1) / 2, 1 - LEVEL) else 0.0
+
+
+def kinds_of_shift(
+    source: Array,
+    labels: np.ndarray,
+    target: Array,
+    shares: tuple[np.ndarray, np.ndarray],
+    as_given: Testimony,
+    aligned: Testimony,
+    error: float,
+) -> list[Kind]:
+    """`shares` are the source's and the target's, the latter from labels that are wrong at rate `error`."""
+    # Two samples differ by chance as much as one of this size differs from its population.
+    n_rows = max(round(1 / (1 / len(labels) + 1 / target.shape[0])), 1)
+    best_mix = _best_mix(as_given, labels)
+    if mix_change(shares[0], best_mix, n_rows):
+        redrawn = source[_draw_in_mix(labels, best_mix)]
+        if shift_test(redrawn, target, shuffles=99).p_value > LEVEL:
+            return ["class mix"]
+    marginal, conditional = _movement(source, aligned.source.argmax(1), target, aligned.target.argmax(1))
+    kinds: list[Kind] = ["marginal", "class-conditional"]
+    if conditional <= _LEAST_PART * (marginal + conditional):
+        kinds.remove("class-conditional")
+    elif marginal < _LEAST_PART * (marginal + conditional):
+        kinds.remove("marginal")
+    if mix_change(*shares, n_rows) > _LEAST_MIX_CHANGE + error / 3:  # wrong labels also change the shares
+        kinds.append("class mix")
+    return kinds
+
+
+def _best_mix(said: Testimony, labels: np.ndarray) -> np.ndarray:
+    """The mix of unchanged source classes that best explains what the witnesses say of the target."""
+    by_class = [said.source[labels == c].mean(axis=0) for c in range(said.source.shape[1])]
+    mix = nnls(np.transpose(by_class), said.target.mean(axis=0))[0] + 1e-12
+    return mix / mix.sum()
+
+
+def _draw_in_mix(labels: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """As many distinct rows as can be had in this class mix."""
+    counts, rng = np.bincount(labels), np.random.default_rng(0)
+    quotas = np.rint(mix * np.min(counts / mix)).astype(int)
+    return np.concatenate([rng.permutation(np.flatnonzero(labels == c))[:n] for c, n in enumerate(quotas)])
+
+
+def _movement(source: Array, old: np.ndarray, target: Array, new: np.ndarray) -> tuple[float, float]:
+    """The classes' squared movement in two parts: with the columns as a whole, and beyond that.
+
+    `old` and `new` sort each side's rows into classes by the same rule. True labels on one side and guesses
+    on the other would show a gap where there is none.
+    """
+    size = max(old.max(), new.max()) + 1
+    in_source, in_target = np.bincount(old, minlength=size), np.bincount(new, minlength=size)
+    shares = in_target * (np.minimum(in_source, in_target) > 1)
+    if np.count_nonzero(shares) < 2:
+        return 1.0, 0.0
+    shares = shares / shares.sum()
+    sides = [(source, old), (target, new)]
+    wholes = [mixed_moments(rows, groups, shares) for rows, groups in sides]
+    floor = 0.01 * (wholes[0].variance + wholes[1].variance)
+    scales = [spreads(whole._replace(variance=whole.variance + floor)) for whole in wholes]
+    unit = spreads(pool_moments(wholes[0], wholes[1]._replace(mean=wholes[0].mean)))
+    common, moved, left, noise = (wholes[1].mean - wholes[0].mean) / unit, 0.0, 0.0, 0.0
+    for c in np.flatnonzero(shares):
+        a, b = (moments(rows[groups == c]) for rows, groups in sides)
+        weight, errors = shares[c] * (1 - shares[c]), [side.variance / (side.n_rows - 1) for side in (a, b)]
+        moved += shares[c] * np.sum(((b.mean - a.mean) / unit) ** 2 - sum(errors) / unit**2)
+        gap = (b.mean - wholes[1].mean) / scales[1] - (a.mean - wholes[0].mean) / scales[0]
+        left += shares[c] * np.sum(gap**2)
+        noise += weight * np.sum(errors[0] / scales[0] ** 2 + errors[1] / scales[1] ** 2)
+    # Whichever leaves less is the better account: moving each column back, or rescaling it too.
+    conditional = max(min(left - noise, moved - common @ common), 0.0) if left > 1.5 * noise else 0.0
+    return max(moved - conditional, 0.0), conditional
