@@ -102,6 +102,16 @@ def test_sparse_stays_sparse_and_svmlight_widths_agree(read, tmp_path):
     assert domains.X_target[0, 3] == 5
 
 
+@pytest.mark.parametrize("zero_based", [True, False])
+def test_svmlight_pairs_with_an_array(zero_based, shifted, read, tmp_path):
+    X, y, _, _ = shifted(20, 6)
+    np.savez(tmp_path / "a.npz", X=X, y=y)
+    dump_svmlight_file(X, y, str(tmp_path / "a.svm"), zero_based=zero_based)
+    for names in (["a.npz", "a.svm"], ["a.svm", "a.npz"], ["a.svm", "a.svm"]):
+        domains = read(*(tmp_path / name for name in names))
+        np.testing.assert_allclose([domains.X, domains.X_target], [X, X])
+
+
 def test_pickled_arrays_are_refused(read, tmp_path):
     np.savez(tmp_path / "a.npz", X=np.eye(2), y=np.array(["a", "b"], object))
     with pytest.raises(InputError, match="pickled"):

@@ -18,10 +18,11 @@ def adapt(
     /,
     *,
     output: Output = None,
-    method: str = "meda",
+    method: str = "auto",
     prepare: str | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     save: Path | None = None,
+    report: Path | None = None,
     as_json: Json = False,
     device: Device = None,
     scheduler: Scheduler = None,
@@ -44,6 +45,8 @@ def adapt(
         One of the method's parameters, as name=value.
     save
         Keep the model in this file, for `unshift predict`.
+    report
+        Write an HTML page on what shifted and how far to trust the result.
     """
     method, options = method_name(method), options or ReadOptions()
     check_device(device, scheduler)
@@ -56,10 +59,10 @@ def adapt(
     from ..io.pairs import read_domains
     from ..io.partitions import cluster, read_lazy_domains
     from ..io.results import check_result_path, write_results
-    from .job import label_target
+    from .job import add_verdict, is_quick_to_diagnose, label_target, report_page
 
     inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
-    check_outputs([output, save], [*inputs, *map(Path, options.label)])
+    check_outputs([output, save, report], [*inputs, *map(Path, options.label)])
     check_result_path(output)
     # Every output stays a draft until all of them are complete.
     with ExitStack() as drafts, cluster(scheduler), progress_bars():
@@ -68,6 +71,13 @@ def adapt(
         check_result_path(output, domains.X_target.shape[0])
         outcome = label_target(domains, method, prepare, settings or (), device)
         rows = with_identifiers(domains.identifiers, outcome.predicted)
+        if report or (method == "auto" and is_quick_to_diagnose(domains)):
+            diagnosis = add_verdict(outcome, domains)
+        else:
+            outcome.lines.append("To see how far to trust the result, add --report report.html.")
+        if report:
+            page = report_page(diagnosis, domains, method)
+            drafts.enter_context(whole_file(report)).write_text(page, encoding="utf-8")
         if save:
             outcome.model.reference = Reference.of(domains.X_target)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
@@ -76,7 +86,7 @@ def adapt(
         else:
             outcome.summary["predictions"] = rows.fillna("").to_dict("records")
 
-    written = {name: path for name, path in (("output", output), ("model", save)) if path}
+    written = {name: path for name, path in (("output", output), ("model", save), ("report", report)) if path}
     lines = outcome.lines + [f"Wrote {path}" for path in written.values()]
     summary = outcome.summary | written | {"notes": domains.notes}
     conclude(summary, lines, as_json=as_json, rows_were_printed=output is None)

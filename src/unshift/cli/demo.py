@@ -14,7 +14,7 @@ _STORY = (
 )
 
 
-def demo(*, method: str = "meda", as_json: Json = False) -> None:
+def demo(*, method: str = "auto", as_json: Json = False) -> None:
     """Adapt to a simulated shift in scikit-learn's digits, and print the accuracy before and after.
 
     Parameters

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,8 @@ from ..io.fitted import FileModel, predictions
 from ..methods.preparation import PREPARATIONS
 from .estimators import build, on_device
 from .scores import Score
+
+_QUICK_ROWS, _QUICK_COLUMNS = 20_000, 1024
 
 
 @dataclass
@@ -53,6 +56,9 @@ def label_target(
         f"({counted(X.shape[1], 'feature')}, {kind}).",
         f"Method: {method}" + (f"; preparation: {prepare} ({PREPARATIONS[prepare]})" if prepare else ""),
     ]
+    if hasattr(estimator, "explain"):
+        summary["explanation"] = estimator.explain()
+        lines += [f"  {sentence}" for sentence in summary["explanation"]]
     if not is_regression:
         counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
         summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
@@ -71,3 +77,37 @@ def label_target(
         )
     model = FileModel(estimator, domains.reading, domains.label_names, None, method, prepare)
     return Outcome(model, predicted, summary, lines)
+
+
+def is_quick_to_diagnose(domains: Domains) -> bool:
+    """Whether the diagnosis adds no more than a second or two, so that it need not be asked for."""
+    rows, columns = domains.X_target.shape
+    return domains.task == "classification" and rows <= _QUICK_ROWS and columns <= _QUICK_COLUMNS
+
+
+def add_verdict(outcome: Outcome, domains: Domains) -> Any:
+    """Diagnose the shift for the fitted model, add the verdict to the summary, and return the diagnosis."""
+    from ..auto.diagnosis import diagnose
+
+    diagnosis = diagnose(
+        domains.X,
+        domains.y,
+        domains.X_target,
+        model=outcome.model.estimator,
+        feature_names=domains.feature_names,
+    )
+    outcome.summary |= {"verdict": diagnosis.verdict, "trust": diagnosis.trust}
+    outcome.lines.append(f"Verdict, without the target's labels: {diagnosis.verdict}")
+    return diagnosis
+
+
+def report_page(diagnosis: Any, domains: Domains, method: str) -> str:
+    from ..report import render_report
+
+    return render_report(
+        diagnosis,
+        source_name=Path(domains.source_name).name,
+        target_name=Path(domains.target_name).name,
+        method=method,
+        row_names=domains.identifiers.iloc[:, 0].fillna("") if domains.identifiers.shape[1] else None,
+    )

@@ -43,16 +43,23 @@ class Matrix:
 
 @dataclass
 class ArrayReading:
-    """The matrix that a model expects, and how the fitted target's file held it."""
+    """The matrix that a model expects, and how the fitted target's file held it.
+
+    `first_index` is the svmlight index of the first column, 0 or 1, if the source was in that format.
+    """
 
     width: int
     is_sparse: bool = False
     is_transposed: bool = False
+    first_index: int | None = None
 
     def conform(self, matrix: Matrix, owner: str = "the model") -> Any:
         X = matrix.X
         if matrix.is_open_ended:
-            X.resize((X.shape[0], self.width))
+            X = X[:, first_index(matrix) if self.first_index is None else self.first_index :]
+            # Indices that an svmlight source never had are features that the model cannot use.
+            if X.shape[1] < self.width or self.first_index is not None:
+                X.resize((X.shape[0], self.width))
         if X.shape[1] != self.width:
             raise InputError(
                 f"{matrix.name} has {counted(X.shape[1], 'feature column')} but {owner} has {self.width:,}; "
@@ -61,6 +68,11 @@ class ArrayReading:
         if sparse.issparse(X) == self.is_sparse:
             return X
         return sparse.csr_array(X) if self.is_sparse else X.toarray()
+
+
+def first_index(*matrices: Matrix) -> int:
+    """Whether svmlight files count their columns from 0 or, as is usual, from 1."""
+    return int(not any(matrix.is_open_ended and (matrix.X.indices == 0).any() for matrix in matrices))
 
 
 def is_svmlight(path: Path) -> bool:

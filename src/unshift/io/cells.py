@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # What programs and people put for "no value" among numbers. Among classes these words stay as typed.
-GAPS = frozenset(
+_GAPS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "none", "\\n", "-", "--", "–", "—", "?", "."}
     | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
+_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+])?(?P<currency>[$€£¥₹])? ?(?P<late_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<trailing>-)?"
@@ -70,11 +71,11 @@ def parse_number(cell: str) -> Number | None:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a bare number, without a unit."""
-    return (number := parse_number(cell)) is not None and not number.unit
+    return bool(_PLAIN.fullmatch(cell)) or ((number := parse_number(cell)) is not None and not number.unit)
 
 
 def is_gap(cell: str) -> bool:
-    return cell.strip().lower() in GAPS
+    return cell.strip().lower() in _GAPS
 
 
 def is_date(cell: str) -> bool:

@@ -13,11 +13,11 @@ from scipy import sparse
 from .cells import match_names, spelling_key
 from .errors import InputError, counted, listed, quoted
 from .roles import Role
-from .table import Table, without_markers
+from .table import Table
 from .text import Vocabulary, fit_vocabulary
 
 MAX_LEVELS = 200
-_ROWS_FOR_MEDIAN = 20, 5000
+_FEWEST_FOR_MEDIAN, _CELLS_FOR_MEDIANS = 20, 1_000_000
 _CURE = "; --drop, --id or --category changes how the column is read"
 
 
@@ -85,31 +85,42 @@ class TableReading:
 
     def encode(self, table: Table, gaps: Gaps) -> Any:
         """The matrix of a table whose columns bear our names."""
-        numbers = _numbers(table, self.numbers, self.missing)
         words = [
             text.encode(_texts(table, column, self.missing, gaps)) for column, text in self.texts.items()
         ]
-        return self._assemble(table, numbers, words, gaps)
+        return self._complete(table, self._start(table, with_text=bool(words)), words, gaps)
 
-    def _assemble(self, table: Table, numbers: np.ndarray, words: list[Any], gaps: Gaps) -> Any:
-        if (empty := np.isnan(numbers)).any():
-            gaps.empty.update(dict(zip(self.numbers, empty.sum(axis=0).tolist(), strict=True)))
-            numbers = np.where(empty, self.fill.astype(numbers.dtype), numbers)
-        if self.centre is not None:
-            numbers = (numbers - self.centre) / self.scale
-        levels = [self._indicators(table, column, gaps) for column in self.categories]
-        if words:
-            return sparse.hstack([sparse.csr_array(numbers), *levels, *words], format="csr")
-        return np.hstack([numbers, *(block.toarray() for block in levels)]) if levels else numbers
+    def _start(self, table: Table, with_text: bool) -> np.ndarray:
+        """The numbers, with NaN for gaps. Without text, categories get room here too, to save a copy."""
+        room = 0 if with_text else sum(map(len, self.categories.values()))
+        frame = table.frame[self.numbers]
+        dtype = np.float32 if set(frame.dtypes) == {np.dtype("float32")} else np.float64
+        X = np.zeros((len(frame), len(self.numbers) + room), dtype, order="F")
+        for c, column in enumerate(self.numbers):
+            X[:, c] = table.numbers(column, self.missing, _CURE)
+        return X
 
-    def _indicators(self, table: Table, column: str, gaps: Gaps) -> sparse.csr_array:
-        levels, cells = self.categories[column], table.text(column, self.missing)
-        codes = positions(cells, levels)
-        rows, empty = np.flatnonzero(codes >= 0), int((cells == "").sum())
-        gaps.empty[column] += empty
-        gaps.unseen[column] += len(codes) - len(rows) - empty
-        ones = np.ones(len(rows), np.float32)
-        return sparse.csr_array((ones, (rows, codes[rows])), shape=(len(codes), len(levels)))
+    def _complete(self, table: Table, X: np.ndarray, words: list[Any], gaps: Gaps) -> Any:
+        for c in np.flatnonzero(np.isnan(X[:, : len(self.numbers)].sum(axis=0))):
+            empty = np.isnan(X[:, c])
+            gaps.empty[self.numbers[c]] += int(empty.sum())
+            X[empty, c] = self.fill[c]
+        start, (rows, columns) = len(self.numbers), np.zeros((2, 0), int)
+        for column, levels in self.categories.items():
+            cells = table.text(column, self.missing)
+            codes, empty_cells = positions(cells, levels), int((cells == "").sum())
+            known = np.flatnonzero(codes >= 0)
+            gaps.empty[column] += empty_cells
+            gaps.unseen[column] += len(codes) - len(known) - empty_cells
+            rows, columns = np.append(rows, known), np.append(columns, start + codes[known])
+            start += len(levels)
+        if not words:
+            X[rows, columns] = 1
+            return X
+        numbers = sparse.csr_array(X if self.centre is None else (X - self.centre) / self.scale)
+        numbers.resize((len(X), start))
+        indicators = sparse.csr_array((np.ones(len(rows)), (rows, columns)), numbers.shape)
+        return sparse.hstack([numbers + indicators, *words], format="csr")
 
 
 def fit_reading(
@@ -117,17 +128,15 @@ def fit_reading(
 ) -> tuple[TableReading, Any, Any]:
     """Learn how to encode two tables with the same column names; return that and both matrices."""
     named = {role: [column for column in roles if roles[column] is role] for role in Role}
-    numbers = [_numbers(table, named[Role.NUMBER], missing) for table in (source, target)]
-    source_fill = _medians(numbers[0], fewest=1)
-    target_fill = _medians(numbers[1], fewest=_ROWS_FOR_MEDIAN[0])
+    levels = {column: _levels(source.text(column, missing)) for column in named[Role.CATEGORY]}
     reading = TableReading(
-        named[Role.NUMBER],
-        # Each domain's own median: the source's would pull imputed target rows back across the shift.
-        np.nan_to_num(np.where(np.isnan(target_fill), source_fill, target_fill)),
-        {column: _levels(source.text(column, missing)) for column in named[Role.CATEGORY]},
-        missing=missing,
-        identifiers=named[Role.IDENTIFIER],
+        named[Role.NUMBER], np.zeros(0), levels, missing=missing, identifiers=named[Role.IDENTIFIER]
     )
+    X, X_target = (reading._start(table, with_text=bool(named[Role.TEXT])) for table in (source, target))
+    # Each domain has its own medians: the source's would pull imputed target rows back across the shift.
+    source_fill = np.nan_to_num(_medians(X[:, : len(reading.numbers)], fewest=1))
+    target_fill = _medians(X_target[:, : len(reading.numbers)], fewest=_FEWEST_FOR_MEDIAN)
+    reading.fill = np.where(np.isnan(target_fill), source_fill, target_fill)
     gaps, split = (Gaps(), Gaps()), len(source.frame)
     words: tuple[list[Any], list[Any]] = ([], [])
     for column in named[Role.TEXT]:
@@ -142,12 +151,12 @@ def fit_reading(
         words[0].append(rows[:split])
         words[1].append(rows[split:])
     if reading.texts and reading.numbers:
-        reading.centre = np.nanmean(numbers[0], axis=0)
-        spread = np.nanstd(numbers[0], axis=0)
+        reading.centre = np.nanmean(X, axis=0)
+        spread = np.nanstd(X, axis=0)
         reading.scale = np.where(spread > 0, spread, 1) * np.sqrt(len(reading.numbers))
 
-    X = replace(reading, fill=np.nan_to_num(source_fill))._assemble(source, numbers[0], words[0], gaps[0])
-    X_target = reading._assemble(target, numbers[1], words[1], gaps[1])
+    X = replace(reading, fill=source_fill)._complete(source, X, words[0], gaps[0])
+    X_target = reading._complete(target, X_target, words[1], gaps[1])
     notes += gaps[0].notes(source.name) + gaps[1].notes(target.name)
     return reading, X, X_target
 
@@ -186,27 +195,9 @@ def _texts(table: Table, column: str, missing: Collection[str], gaps: Gaps) -> l
     return texts
 
 
-def _numbers(table: Table, columns: list[str], missing: Collection[str]) -> np.ndarray:
-    frame = table.frame[columns]
-    typed = {
-        column: table.numbers(column, missing, _CURE)
-        for column, dtype in zip(columns, frame.dtypes, strict=True)
-        if not isinstance(dtype, np.dtype) or dtype.kind not in "iuf"
-    }
-    if typed:
-        frame = pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed, frame.index)], axis=1)[
-            columns
-        ]
-    values = frame.to_numpy(np.float32 if set(frame.dtypes) == {np.dtype("float32")} else float)
-    values = without_markers(values, missing)
-    for c in np.flatnonzero(np.isinf(values).any(axis=0)):
-        table.numbers(columns[c], missing)  # raises, with the row
-    return values
-
-
 def _medians(values: np.ndarray, fewest: int) -> np.ndarray:
     """Each column's median over evenly spread rows; NaN for a column with fewer than `fewest` values."""
-    sample = values[:: max(1, len(values) // _ROWS_FOR_MEDIAN[1])]
+    sample = values[:: max(1, values.size // _CELLS_FOR_MEDIANS)]
     medians = np.median(sample, axis=0).astype(float)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         medians[np.isnan(medians)] = np.nanmedian(values[:, np.isnan(medians)], axis=0)

@@ -14,7 +14,7 @@ from pathlib import Path
 import charset_normalizer
 import pandas as pd
 
-from .cells import GAPS, decimal_mark, is_number, is_padded, parse_number
+from .cells import decimal_mark, is_gap, is_number, is_padded, parse_number
 from .errors import InputError, reading_as
 from .files import MIB, check_fits_memory, open_input
 from .layout import find_layout
@@ -23,9 +23,9 @@ from .table import Table, TableFile, tidy
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = "\t;|,"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = 16 * MIB
+_BLOCK = MIB
 _HEAD_CHARACTERS, _HEAD_LINES, _MOST_HEAD_LINES = 100_000, 30, 500
-_GAP_SPELLINGS = sorted({*GAPS, *map(str.upper, GAPS), "NaN", "None"})
+_USUAL_GAPS = {"", "NA", "NaN", "nan"}
 
 
 def text_encoding(path: Path) -> str:
@@ -63,7 +63,10 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
     decimal = decimal or _decimal(body, separator)
     # One spare column catches a row with too many cells, which the parser does not always report.
     width = max(len(layout.names), *map(len, rows[layout.first_row - layout.has_header :])) + 1
-    padded = {c for row in body for c, cell in enumerate(row) if is_padded(cell)}
+    cells = set(chain.from_iterable(body))
+    # Other spellings of a gap are understood too, but after the parser and more slowly.
+    gaps, codes = list(_USUAL_GAPS | set(filter(is_gap, cells))), set(filter(is_padded, cells))
+    padded = {c for row in body if not codes.isdisjoint(row) for c, cell in enumerate(row) if cell in codes}
     wordy = {c for row in body for c, cell in enumerate(row) if c not in layout.numeric and cell.strip()}
 
     def chunks(as_text: Collection[str], size: int | None, limit: int | None = None) -> Iterator[Table]:
@@ -85,7 +88,7 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
                 skipinitialspace=True,
                 dtype=dict.fromkeys(typed, "str"),
                 keep_default_na=False,
-                na_values={c: [""] if c in typed else _GAP_SPELLINGS for c in range(width)},
+                na_values={c: [""] if c in typed else gaps for c in range(width)},
                 chunksize=size or sys.maxsize,
             )
             while True:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .arrays import ArrayReading, Matrix, read_matrix
+from .arrays import ArrayReading, Matrix, first_index, read_matrix
 from .domains import Domains, classes_of
 from .errors import InputError
 from .images import ImageReading, embed, encoder_name, list_images
@@ -60,7 +60,8 @@ def read_domains(
 
 def _as_table(matrix: Matrix) -> tuple[TableFile, list[str]]:
     """An array that is paired with a table, as a table without a header; and the names of its labels."""
-    X = matrix.X.toarray() if sparse.issparse(matrix.X) else matrix.X
+    X = matrix.X[:, first_index(matrix) :] if matrix.is_open_ended else matrix.X
+    X = X.toarray() if sparse.issparse(X) else X
     frame = pd.DataFrame(X, pd.RangeIndex(1, len(X) + 1), [f"column {c + 1}" for c in range(X.shape[1])])
     frame = frame if matrix.labels is None else frame.join(matrix.labels.frame)
     return TableFile.holding(Table(matrix.name, frame, has_header=False)), list(frame.columns[X.shape[1] :])
@@ -82,7 +83,9 @@ def _array_domains(first: Input, second: Input, options: ReadOptions, is_one_fil
     if is_one_file and source.X.shape == target.X.shape and (source.X != target.X).sum() == 0:
         raise InputError(f"give a TARGET after {first.path}, which holds only one domain")
     if source.is_open_ended:
-        reading.width = max(reading.width, target.X.shape[1])
+        reading.first_index = first_index(source, target)
+        target_width = target.X.shape[1] - reading.first_index * target.is_open_ended
+        reading.width = max(reading.width - reading.first_index, target_width)
     source.X, target.X = reading.conform(source), reading.conform(target, source.name)
     reading.is_transposed = target.is_transposed
     return _matrix_domains(source, target, reading, options)

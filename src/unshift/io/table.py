@@ -68,14 +68,14 @@ class Table:
     def parse(self, column: str, missing: Collection[str] = ()) -> Parsed:
         """Read as many of a column's cells as possible as numbers; the others become NaN."""
         cells = self.frame[column]
-        if pd.api.types.is_numeric_dtype(cells):
-            values, nowhere = cells.to_numpy(float, na_value=np.nan), np.zeros(len(cells), bool)
-            parsed = Parsed(values, nowhere, nowhere)
+        if cells.dtype.kind in "biuf":
+            nowhere = np.zeros(len(cells), bool)
+            parsed = Parsed(cells.to_numpy(float), nowhere, nowhere)
         else:
             codes, distinct = pd.factorize(cells)
             cells = np.append(distinct.to_numpy(object), "")  # code -1, an empty cell, picks the last
             parsed = Parsed(*(part[codes] for part in _parse(cells, self.decimal, missing)))
-        return parsed._replace(values=without_markers(parsed.values, missing))
+        return parsed._replace(values=_without_markers(parsed.values, missing))
 
     def numbers(self, column: str, missing: Collection[str] = (), cure: str = "") -> np.ndarray:
         """A column as floats with NaN for empty cells. Any other cell that is no number is an error."""
@@ -105,7 +105,7 @@ class Table:
         return values
 
 
-def without_markers(values: np.ndarray, missing: Collection[str]) -> np.ndarray:
+def _without_markers(values: np.ndarray, missing: Collection[str]) -> np.ndarray:
     """Turn the numbers that stand for an empty cell, such as -999, into NaN."""
     markers = np.array([number.with_point for number in map(parse_number, missing) if number], float)
     if not markers.size:
