@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from unshift.core.distances import DISTANCES, Distance, terrell_variance
+from unshift.core.bandwidths import terrell_variance
+from unshift.core.distances import DISTANCES, Distance
 
 
 def samples(n_source=13, n_target=9, width=3):

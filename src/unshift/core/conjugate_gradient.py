@@ -28,6 +28,8 @@ def _line_search(
 ) -> tuple[float, Array, float, Array] | None:
     """A time that lowers the value enough, with the point, value and derivatives there; None if none does."""
     for _ in range(_TRIALS):
+        if value + _SUFFICIENT * slope * time == value:  # the gain would be lost in rounding
+            break
         point = path.at(time)
         reached, derivatives = objective(point)
         if reached < value + _SUFFICIENT * slope * time:

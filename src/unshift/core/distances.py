@@ -1,23 +1,20 @@
 """Distances between two samples, each with its gradient by the rows, from one pass over blocks of pairs."""
 
 from collections.abc import Iterator
-from math import exp, inf, lgamma, log
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .backend import (
     Array,
     add_to_diagonal,
-    double,
     exp_in_place,
     like,
     matmul,
     namespace,
     on_gpu,
     stack,
-    to_numpy,
 )
 from .blocks import row_slices
 from .kernels import negated_distances
@@ -48,7 +45,7 @@ class Distance(NamedTuple):
         if self.name == "mmd":
             return _gaussian_mmd(rows, sample_gaps(n_source, len(rows) - n_source), self.gammas)
         if self.name == "mmd-poly":
-            return quadratic_mmd(rows, n_source, self.gammas)
+            return _quadratic_mmd(rows, n_source, self.gammas)
         parts = [_density_distance(self.name, rows, n_source, g, self.leave_out) for g in self.gammas]
         values, gradients = zip(*parts, strict=True)
         return sum(values), sum(gradients)
@@ -122,7 +119,7 @@ def _gaussian_mmd(
     return xp.sum(e * sum(part[:, -1:] for part in sums)), e * (pull[:, :-1] - pull[:, -1:] * rows)
 
 
-def quadratic_mmd(rows: Array, n_source: int, gammas: tuple[float, ...]) -> tuple[Array, Array]:
+def _quadratic_mmd(rows: Array, n_source: int, gammas: tuple[float, ...]) -> tuple[Array, Array]:
     """This kernel compares only the first two moments, so the cost is linear in rows."""
     xp, e = namespace(rows), like(sample_gaps(n_source, len(rows) - n_source)[:, None], rows)
     linear, square = 2 * sum(gammas), sum(gamma**2 for gamma in gammas)
@@ -132,11 +129,12 @@ def quadratic_mmd(rows: Array, n_source: int, gammas: tuple[float, ...]) -> tupl
 
 
 def _side_kernels(
-    rows: Array, n_source: int, gamma: float, leave_out: bool
+    rows: Array, n_source: int, gamma: float, leave_out: bool, twins: np.ndarray | None = None
 ) -> Iterator[tuple[slice, list[Array], list[Array], Array]]:
     """For each block of rows: its kernel against each side, those rows' sums, and r = log s − log t.
 
-    Each row of a kernel is divided by its largest entry, so that a far-off row still has a density.
+    Each row of a kernel is divided by its largest entry, so that a far-off row still has a density. A row is
+    left out of the other side too where `twins` gives the place of a copy there, and not −1.
     """
     xp, sides = namespace(rows), (slice(0, n_source), slice(n_source, len(rows)))
     exponents = [negated_distances(rows[side], gamma) for side in sides]
@@ -149,6 +147,10 @@ def _side_kernels(
                 if leave_out and side == own and count > 1:
                     add_to_diagonal(exponent[:, part], -inf)
                     count -= 1
+                elif twins is not None and count > 1:
+                    copied = twins[block] >= 0
+                    exponent[copied, twins[block][copied]] = -inf
+                    count -= copied[:, None]
                 top = xp.max(exponent, axis=1, keepdims=True)
                 exponent -= top
                 kernels.append(exp_in_place(exponent))
@@ -157,7 +159,7 @@ def _side_kernels(
             yield block, kernels, sums, logs[0] - logs[1]
 
 
-def ratio_terms(name: str, r: Array) -> tuple[Array, Array]:
+def _ratio_terms(name: str, r: Array) -> tuple[Array, Array]:
     """What a density distance averages over each sample, and its slope by r = log s − log t."""
     xp = namespace(r)
     tanh = xp.tanh(r / 2)
@@ -177,7 +179,7 @@ def _density_distance(
     extended = stack([rows, xp.ones_like(shares)], axis=1)
     value, pull = 0, xp.zeros_like(extended)
     for block, kernels, sums, r in _side_kernels(rows, n_source, gamma, leave_out):
-        terms, slopes = ratio_terms(name, r)
+        terms, slopes = _ratio_terms(name, r)
         value += xp.sum(shares[block] * terms)
         for sign, side, kernel, total in zip((1, -1), sides, kernels, sums, strict=True):
             weights = sign * shares[block] * slopes / total
@@ -187,17 +189,16 @@ def _density_distance(
     return (-xp.log(value), -gradient / value) if name == "bhattacharyya" else (value, gradient)
 
 
-def terrell_variance(n_rows: int, width: int) -> float:
-    """h², the Gaussian kernel's variance by maximal smoothing (Terrell 1990), for columns of variance 1."""
-    above = (width + 6) / 2 * log(width + 8)
-    below = width * log(2) + log(16 * n_rows * (width + 2)) + lgamma((width + 8) / 2)
-    return exp((above - below) * 2 / (width + 4))
+def density_estimate(name: str, rows: np.ndarray, n_source: int, gamma: float) -> float:
+    """A density distance without its gradient.
 
-
-def median_squared_distance(rows: Array) -> float:
-    """The median over the pairs of rows that differ; 0 if none do. It holds all pairs, so sample first."""
-    rows = double(to_numpy(rows))
-    rows = rows if sparse.issparse(rows) else rows - rows.mean(axis=0)
-    squares = -negated_distances(rows)(rows)[np.triu_indices(rows.shape[0], 1)]
-    squares = squares[squares > 1e-12 * squared_lengths(rows).max()]
-    return float(np.median(squares)) if len(squares) else 0.0
+    A row that both samples have is left out of both densities, so that equal samples are at distance 0.
+    """
+    codes = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+    places = np.full((2, codes.max() + 1), -1)
+    for side, own in zip(places, np.split(codes, [n_source]), strict=True):
+        side[own] = np.arange(len(own))
+    twins = np.r_[places[1, codes[:n_source]], places[0, codes[n_source:]]]
+    r = np.concatenate([r for *_, r in _side_kernels(rows - rows.mean(axis=0), n_source, gamma, True, twins)])
+    value = np.sum(np.abs(sample_gaps(n_source, len(rows) - n_source)) * _ratio_terms(name, r[:, 0])[0])
+    return max(float(-np.log(value) if name == "bhattacharyya" else value), 0.0) + 0.0

@@ -1,5 +1,6 @@
 """Any adapter before any estimator."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,17 @@ class _Adapted(Estimator):
         self.adapter = adapter
         self.estimator = estimator
 
-    def _fit_both(self, domains: Domains, y: np.ndarray, default: Estimator) -> None:
+    def _fit_both(self, domains: Domains, y: np.ndarray, default: Callable) -> None:
         """Fit the adapter on `domains`, whose labels are class codes or None, then the estimator on `y`."""
         if not isinstance(self.adapter, Estimator) or isinstance(self.adapter, Predictor):
             raise ValueError(
                 f"adapter must be a transformer or reweighter, like GFK(), not {self.adapter!r}."
             )
         self.adapter_ = clone(self.adapter)._fit_checked(None, domains)
-        self.estimator_ = model = default if self.estimator is None else clone(self.estimator)
+        scaling = getattr(self.adapter, "_output_scaling", "standard")
+        self.estimator_ = model = (
+            default(scaling=scaling) if self.estimator is None else clone(self.estimator)
+        )
         source, weights = self._adapt(domains.source, True), getattr(self.adapter_, "weights_", None)
         if isinstance(model, LinearModel):
             target = (
@@ -86,9 +90,10 @@ class AdaptedClassifier(_Adapted, Classifier):
     ----------
     adapter : an unshift transformer or reweighter
     estimator : classifier, optional
-        Any scikit-learn classifier; by default, standardised logistic regression. One of unshift's also gets
-        the adapted target, so `AdaptedClassifier(CORAL(), MEDA())` adapts twice. After a reweighter, one
-        that takes no `sample_weight` gets rows drawn by weight.
+        Any scikit-learn classifier; by default, standardised logistic regression (with one scale for all
+        columns after TCA, DME and subspace alignment). One of unshift's also gets the adapted target, so
+        `AdaptedClassifier(CORAL(), MEDA())` adapts twice. After a reweighter, one that takes no
+        `sample_weight` gets rows drawn by weight.
 
     Attributes
     ----------
@@ -107,7 +112,7 @@ class AdaptedClassifier(_Adapted, Classifier):
     """
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_both(domains, self.classes_[domains.y], LogisticClassifier())
+        self._fit_both(domains, self.classes_[domains.y], LogisticClassifier)
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
@@ -136,4 +141,4 @@ class AdaptedRegressor(_Adapted, Regressor):
     """
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_both(domains._replace(y=None), domains.y, RidgeRegressor())
+        self._fit_both(domains._replace(y=None), domains.y, RidgeRegressor)

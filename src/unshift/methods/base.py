@@ -90,6 +90,8 @@ class Transformer(TransformerMixin, Estimator):
     """`_map` gives new features."""
 
     __metadata_request__transform: ClassVar = _BY_DOMAIN
+    # How a default estimator scales the output. "shared" keeps faint components faint.
+    _output_scaling: ClassVar = "standard"
 
     def transform(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
         """Map rows as target rows, or as `sample_domain` says: one number for all, or one for each.

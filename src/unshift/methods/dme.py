@@ -92,6 +92,8 @@ class DME(Transformer):
     (1197, 10)
     """
 
+    _output_scaling = "shared"
+
     def __init__(
         self,
         n_components: int | Literal["auto"] = "auto",

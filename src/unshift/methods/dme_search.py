@@ -9,9 +9,10 @@ from scipy import sparse
 from ..core.a_distance import AdaptiveFactor
 from ..core.alignment import AlignedRidge
 from ..core.backend import Array, double, like, matmul, to_numpy
+from ..core.bandwidths import median_squared_distance, terrell_variance
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.conjugate_gradient import Minimum, minimise
-from ..core.distances import Distance, median_squared_distance, terrell_variance
+from ..core.distances import Distance
 from ..core.embedding import class_scatter, embedding_objective, neighbour_scatter, scatter
 from ..core.kernels import Kernel
 from ..core.progress import track

@@ -133,7 +133,7 @@ class KMM(Estimator):
         if n_source < domains.source.shape[0]:
             # At the minimum, a row's weight is its inner product with what is left of the gap, up to a
             # shift and the bounds. That holds for any row.
-            coefficients = dual(to_numpy(goal - matmul(own.T, like(weights, own))) / self.ridge)
+            coefficients = dual(to_numpy(goal - matmul(own.T, like(weights, own)))[:, None] / self.ridge)
             scores = map_rows(partial(kernel.product, weights=coefficients), domains.source)
-            weights = bounded_weights(double(np.asarray(to_numpy(scores))), self.max_weight)
+            weights = bounded_weights(double(np.asarray(to_numpy(scores))[:, 0]), self.max_weight)
         self.weights_ = weights

@@ -29,7 +29,8 @@ def _column_sizes(X: Array) -> tuple[np.ndarray, np.ndarray]:
     return np.where(sizes > 1e-13 * np.abs(mean), sizes, 0), variance
 
 
-def _in_unlike_units(X: Array) -> bool:
+def in_unlike_units(X: Array) -> bool:
+    """Whether a few columns would drown the rest, as grams would drown tonnes."""
     stored = X.nnz // X.shape[0] + 1 if sparse.issparse(X) else X.shape[1]
     sizes, variance = _column_sizes(sample_rows(X, max(_PROBED_ENTRIES // stored, _PROBED_ROWS)))
     if not sizes.any():
@@ -39,12 +40,9 @@ def _in_unlike_units(X: Array) -> bool:
 
 
 def in_like_units(estimator: Any, domains: Domains) -> tuple[Domains, np.ndarray | None]:
-    """The domains with their columns at one size, if `rescale` asks for that, and the factors, or None.
-
-    "auto" asks only where a few columns would drown the rest, as grams would drown tonnes.
-    """
+    """The domains with their columns at one size, if `rescale` asks for that, and the factors, or None."""
     check_choice(estimator, "rescale", ("auto", True, False))
-    if not (_in_unlike_units(domains.source) if estimator.rescale == "auto" else estimator.rescale):
+    if not (in_unlike_units(domains.source) if estimator.rescale == "auto" else estimator.rescale):
         return domains, None
     sizes = np.maximum(_column_sizes(domains.source)[0], _column_sizes(domains.target)[0])
     factors = 1 / np.where(sizes > 0, sizes, sizes.max() or 1)

@@ -43,6 +43,8 @@ class SubspaceAlignment(Transformer):
     (50, 3)
     """
 
+    _output_scaling = "shared"
+
     def __init__(self, n_components: int = 20, *, rescale: bool | Literal["auto"] = "auto") -> None:
         self.n_components = n_components
         self.rescale = rescale

@@ -63,6 +63,8 @@ class TCA(Transformer):
     (50, 3)
     """
 
+    _output_scaling = "shared"
+
     def __init__(
         self,
         n_components: int = 20,
