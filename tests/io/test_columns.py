@@ -127,7 +127,8 @@ def test_the_label_is_found_or_candidates_are_listed(frames, read):
         (np.arange(300) % 31, "classification"),
         (RNG.random(300), "regression"),
         (RNG.integers(0, 9999, 300), "regression"),
-        (np.arange(300) % 30 * 25, None),
+        (np.arange(300) % 30 * 25, "regression"),
+        (np.arange(300) % 30 * 3 + 101, None),
         (np.arange(300) % 4 / 2, None),
     ],
 )

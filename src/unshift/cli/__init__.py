@@ -1,5 +1,7 @@
 """The `unshift` command. Its modules import heavy libraries only inside functions, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -37,6 +39,10 @@ app.command(bench)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. A user's mistake is one line, not a traceback."""
+    if arguments is None:
+        # The process is ours. Collecting garbage during imports, and again at exit, only costs time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     # Being told to stop unwinds like Ctrl-C, so that drafts of the outputs are removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -266,7 +266,7 @@ def _read_svmlight(path: Path, label: Sequence[str]) -> Matrix:
         y = several[
             :, _positions([item for item in label if item.isdecimal()] or ["1"], several.shape[1], str(path))
         ]
-    labels = _label_table(y, X.shape[0], "label", str(path))
+    labels = _label_table(y, X.shape[0], "label" if several is None or not label else label[0], str(path))
     return Matrix(str(path), _finite(sparse.csr_array(X), str(path)), labels, is_open_ended=True)
 
 

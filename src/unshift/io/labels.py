@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import is_gap, is_padded, spelling_key
+from .cells import is_gap, is_padded, spelling_key, words_of
 from .columns import merge_spellings, positions
 from .errors import InputError, counted, listed, quoted
 from .options import ReadOptions, Task
@@ -15,6 +15,10 @@ from .table import Table
 
 _SURE_NAMES = ("label", "labels", "target")
 USUAL_NAMES = (*_SURE_NAMES, "class", "y", "category")
+_AMOUNT_WORDS = {
+    *("age", "amount", "concentration", "conc", "cost", "count", "distance", "dose", "duration", "height"),
+    *("length", "mass", "ppm", "ppmv", "price", "temperature", "weight", "yield"),
+}
 _FEW_CLASSES, _MANY_VALUES, _ROWS_A_CLASS = 20, 100, 5
 
 
@@ -49,14 +53,16 @@ def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
         candidates = [column for column in empty if column in usual] or empty + sure or usual
     if len(candidates) == 1:
         return candidates[0]
-    few_valued = (
-        column for column in columns[::-1] if source.frame[column].iloc[:2000].nunique() <= _MANY_VALUES
-    )
-    reason = f"{target.name} lacks {counted(len(lacking), 'column')}" if len(lacking) > 1 else "it is unclear"
+    if not candidates:
+        roles = infer_roles(source, columns)
+        features = [column for column in columns[::-1] if roles[column] in FEATURE_ROLES] or list(columns)
+        candidates = sorted(
+            features, key=lambda column: source.frame[column].iloc[:2000].nunique() > _FEW_CLASSES
+        )
+    reason = f", because {target.name} lacks {listed(lacking, 4)}" if lacking else ""
     raise InputError(
-        f"{source.name}: which column is the label? "
-        f"{reason[0].upper() + reason[1:] if not lacking else reason}; "
-        f"name it with --label. Candidates: {listed(candidates or list(few_valued) or columns[::-1], 10)}"
+        f"{source.name}: it is unclear which column is the label{reason}; "
+        f"name it with --label. Candidates: {listed(candidates, 10)}"
     )
 
 
@@ -75,6 +81,8 @@ def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Ta
     distinct = np.unique(numbers)
     if stray.sum() >= len(numbers) or (stray.any() and len(distinct) <= _FEW_CLASSES) or len(distinct) <= 2:
         return "classification"
+    if not _AMOUNT_WORDS.isdisjoint(words_of(columns[0])[-1:]):
+        return "regression"
     is_many = len(distinct) > _MANY_VALUES or len(numbers) < _ROWS_A_CLASS * len(distinct)
     if (distinct != np.round(distinct)).any():
         if len(distinct) > _FEW_CLASSES or is_many:
@@ -86,7 +94,8 @@ def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Ta
         recurs = len(numbers) >= _ROWS_A_CLASS * len(distinct)
         if len(distinct) <= _FEW_CLASSES or is_code or (recurs and (is_numbered or is_class_name)):
             return "classification"
-        if is_many:
+        # Doses and settings are round and span a wide range, which the codes of classes seldom do.
+        if is_many or (np.mean(distinct % 5 == 0) > 0.7 and distinct[-1] > 10 * distinct[0]):
             return "regression"
     raise InputError(
         f"{table.name}, label {quoted(columns[0])}: its {len(distinct)} values, from {distinct[0]:g} to "

@@ -133,6 +133,11 @@ def _encode(value: Any, arrays: dict[int, np.ndarray], where: str) -> Any:
         return {"dict": [each(pair) for pair in value.items()]}
 
     kind = type(value)
+    if kind.__module__.startswith("unshift.deep"):
+        raise InputError(
+            f"cannot save a {kind.__name__}: its encoder is code, not data; "
+            "keep its weights with torch.save(model.network_.state_dict(), path)"
+        )
     home = next((home for home, names in _SCIKIT_LEARN.items() if kind.__name__ in names), "")
     name = f"{home if kind.__module__.startswith('sklearn.') else kind.__module__}.{kind.__name__}"
     if _allowed_class(name) is not kind:

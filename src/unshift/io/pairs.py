@@ -117,7 +117,7 @@ def _matrix_domains(
         raise InputError(
             f"{source.name} has no labels; give --label a variable, a column number or a file of labels"
         )
-    notes, names = source.notes + target.notes, source.labels.columns
+    notes, names = list(dict.fromkeys(source.notes + target.notes)), source.labels.columns
     task = infer_task(source.labels, names, options)
     y, labelled = source_labels(source.labels, names, task, options.missing, notes)
     truth = None

@@ -47,11 +47,11 @@ class Table:
         return f"{self.name}, row {self.frame.index[row]}, column {quoted(column)}"
 
     def find(self, name: str, option: str) -> str:
-        """The column that the user means by a name, or by a number counted from 1."""
+        """The column that the user means by a name, or by a number from 1 (or from -1 for the last)."""
         if found := match_names([as_text(name)], self.columns):
             return found[as_text(name)]
-        if name.isdecimal() and 1 <= int(name) <= len(self.columns):
-            return self.columns[int(name) - 1]
+        if name.removeprefix("-").isdecimal() and 1 <= abs(int(name)) <= len(self.columns):
+            return self.columns[int(name) - (int(name) > 0)]
         raise InputError(
             f"{option}: {self.name} has no column {quoted(name)}; it has {listed(self.columns, 12)}"
         )
