@@ -59,7 +59,7 @@ def test_a_row_does_not_depend_on_its_company(model, stacked):
     assert_allclose(alone, together[:12], atol=1e-9)
 
 
-@pytest.mark.parametrize("unit", [1e-12, 1e12])
+@pytest.mark.parametrize("unit", [1e-12, 1e12, np.geomspace(1e-6, 1e6, 10)], ids=["tiny", "huge", "mixed"])
 def test_units_do_not_matter(model, shifted, unit):
     X, y, X_target, y_target = shifted()
     assert model.fit(unit * X, y, X_target=unit * X_target).score(unit * X_target, y_target) > 0.9

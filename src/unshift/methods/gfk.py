@@ -1,20 +1,29 @@
 """The geodesic flow kernel (Gong, Shi, Sha and Grauman 2012)."""
 
+from typing import Any, Literal
+
 import numpy as np
 
 from ..core.backend import Array, like, matmul
 from ..core.subspaces import geodesic_flow, principal_components
 from .base import Transformer
 from .inputs import Domains
+from .samples import in_like_units
 from .settings import check_number
 
 
-def flow_projection(domains: Domains, n_components: int) -> np.ndarray:
-    """F, whose product F Fᵀ is the flow kernel between the two domains' principal subspaces."""
+def flow_projection(estimator: Any, domains: Domains) -> np.ndarray:
+    """F, whose product F Fᵀ is the flow kernel between the two domains' principal subspaces.
+
+    The estimator's `n_components` and `rescale` apply; any rescaling is part of F.
+    """
+    domains, factors = in_like_units(estimator, domains)
+    n_components = estimator.n_components
     source = principal_components(domains.source, n_components).directions
     target = principal_components(domains.target, n_components).directions if domains.adapting else source
     flow = geodesic_flow(source, target)
-    return flow if flow.size else np.eye(len(flow), 1)  # rows that never vary span no subspace
+    flow = flow if flow.size else np.eye(len(flow), 1)  # rows that never vary span no subspace
+    return flow if factors is None else factors[:, None] * flow
 
 
 class GFK(Transformer):
@@ -26,6 +35,8 @@ class GFK(Transformer):
     ----------
     n_components : int, default 20
         The subspaces' dimension d, reduced to what the data supports. The output has up to 2d columns.
+    rescale : "auto" or bool, default "auto"
+        Whether to bring all columns to one size first. "auto" does so if their units are far apart.
 
     Attributes
     ----------
@@ -41,12 +52,13 @@ class GFK(Transformer):
     (50, 6)
     """
 
-    def __init__(self, n_components: int = 20) -> None:
+    def __init__(self, n_components: int = 20, *, rescale: bool | Literal["auto"] = "auto") -> None:
         self.n_components = n_components
+        self.rescale = rescale
 
     def _fit(self, domains: Domains) -> None:
         check_number(self, "n_components", 1, whole=True)
-        self.projection_ = flow_projection(domains, self.n_components)
+        self.projection_ = flow_projection(self, domains)
 
     def _map(self, rows: Array, source: bool) -> Array:
         return matmul(rows, like(self.projection_, rows))

@@ -25,7 +25,7 @@ _SHARPNESS = 10
 class MEDA(Classifier):
     """A kernel classifier on geodesic flow features that aligns the two domains as it learns.
 
-    The defaults are the paper's. Features are taken as given, so scale them first.
+    The defaults are the paper's. Rows are not centred or standardised, so prepare them first.
 
     Parameters
     ----------
@@ -47,6 +47,8 @@ class MEDA(Classifier):
         p, the neighbours of each row in the graph.
     max_iter : int, default 10
         The most rounds of guessing and aligning. They stop once the guess repeats.
+    rescale : "auto" or bool, default "auto"
+        Whether to bring all columns to one size first. "auto" does so if their units are far apart.
     approximate : "auto" or bool, default "auto"
         Whether to use `n_landmarks` and `max_rows`, which make the cost linear in rows. "auto" does so above
         3,000 rows.
@@ -91,6 +93,7 @@ class MEDA(Classifier):
         ridge: float = 0.1,
         n_neighbors: int = 10,
         max_iter: int = 10,
+        rescale: bool | Literal["auto"] = "auto",
         approximate: bool | Literal["auto"] = "auto",
         n_landmarks: int = 1024,
         max_rows: int = 20_000,
@@ -104,6 +107,7 @@ class MEDA(Classifier):
         self.ridge = ridge
         self.n_neighbors = n_neighbors
         self.max_iter = max_iter
+        self.rescale = rescale
         self.approximate = approximate
         self.n_landmarks = n_landmarks
         self.max_rows = max_rows
@@ -111,7 +115,7 @@ class MEDA(Classifier):
     def _fit(self, domains: Domains) -> None:
         self._check_settings()
         approximate = approximates(self, domains, above=_EXACT_ROWS)
-        self.projection_ = flow_projection(domains, self.n_components)
+        self.projection_ = flow_projection(self, domains)
         source, labels, target = self._flow_features(domains, self.max_rows if approximate else None)
         rows = single(unit_rows(stack([source, target])))
         model = self._unaligned_model(rows, labels, approximate)
