@@ -14,7 +14,7 @@ _FOLDS, _MOST_ROWS = 3, 3000
 
 
 class _SourceOnly(Estimator):
-    """`model_` is the best of `_candidates`, refitted on the whole source."""
+    """`model_` is the best of `_candidates`, refitted on the source, and `loss_` its held-out loss a row."""
 
     def _candidates(self) -> list:
         raise NotImplementedError
@@ -35,6 +35,7 @@ class _SourceOnly(Estimator):
             sum(self._loss(clone(model).fit(X[~fold], y[~fold]).predict(X[fold]), y[fold]) for fold in folds)
             for model in track(candidates, "Fitting without adaptation")
         ]
+        self.loss_ = min(losses) / max(sum(int(fold.sum()) for fold in folds), 1)
         self.model_ = candidates[np.argmin(losses)].fit(domains.source, domains.y)
 
     def _map(self, rows: Array, source: bool) -> Array:
