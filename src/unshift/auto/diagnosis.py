@@ -7,21 +7,21 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.a_distance import a_distance
-from ..core.backend import Array, double, to_numpy
-from ..core.blocks import map_rows, sample_indices, sample_rows, take_rows
-from ..core.subspaces import coordinates, principal_components
+from ..core.backend import to_numpy
+from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..methods.base import Classifier, Predictor
 from ..methods.inputs import Domains, are_classes, check_domains, check_rows, column_names, encode_classes
-from .findings import ClassShare, Diagnosis, Kind, Picture, plain
+from .class_mix import normalised
+from .findings import ClassShare, Diagnosis, Kind, plain
+from .pictures import pictures
 from .shift_kinds import kinds_of_shift
 from .shift_test import LEVEL, shift_test
 from .suspects import Novelty, Survey, decisions, moved_columns
-from .viewpoints import Viewpoint, viewpoints
-from .witnesses import estimate_accuracy, testimony, together
+from .viewpoints import Viewpoints, circularity
+from .witnesses import estimate_accuracy, testimony
 
 # Enough rows of each domain to see a column move by a tenth of its spread.
-_SAMPLE_ROWS = 2500
-_PICTURE_ROWS = 600
+_SAMPLE_ROWS, _SAMPLE_ROWS_A_CLASS = 2500, 25
 # Whole numbers are amounts, not classes, if they take more values than this and seldom recur.
 _FEW_CLASSES, _ROWS_A_CLASS = 20, 5
 
@@ -65,41 +65,41 @@ def diagnose(
     """
     domains, names = _checked(X, y, X_target, model, feature_names)
     classes, labels, model = _classes(domains, model, task)
-
-    # The test needs plain samples. The witnesses need every class, so theirs may be another.
-    kept, drawn = sample_indices(len(labels), _SAMPLE_ROWS, labels), _drawn(domains.target)
-    source, target = to_numpy(take_rows(domains.source, kept)), to_numpy(take_rows(domains.target, drawn))
-    plain_source = source if len(kept) == len(labels) <= _SAMPLE_ROWS else _sample(domains.source)
-    test = shift_test(plain_source, target)
-    shifted = test.p_value <= LEVEL
-    n_moved, moved = moved_columns(plain_source, target, test, names) if shifted else (0, [])
-
+    old_shares = normalised(np.bincount(labels))
     codes, confidence = decisions(model, domains.target) if isinstance(model, Classifier) else (None, None)
-    old_shares = np.bincount(labels) / len(labels)
-    new_shares = old_shares if codes is None else np.bincount(codes, minlength=len(old_shares)) / len(codes)
-    views = viewpoints(source, labels[kept], target, new_shares)
-    survey = Survey(_novelties(views, domains.target), codes, confidence)
+    new_shares = old_shares if codes is None else normalised(np.bincount(codes, minlength=len(old_shares)))
 
+    # Two files may list their rows in the same order, so the target is drawn with another seed.
+    drawn = sample_indices(domains.target.shape[0], _SAMPLE_ROWS, seed=1)
+    size = int(np.clip(_SAMPLE_ROWS_A_CLASS * len(old_shares), _SAMPLE_ROWS, 4 * _SAMPLE_ROWS))
+    kept = sample_indices(len(labels), size, labels)
+    source, target = to_numpy(take_rows(domains.source, kept)), to_numpy(take_rows(domains.target, drawn))
+    labels = labels[kept]
+
+    # That sample of the source favours rare classes, which the test would take for a shift.
+    fair_source = to_numpy(sample_rows(domains.source, _SAMPLE_ROWS))
+    test = shift_test(fair_source, target)
+    shifted = test.p_value <= LEVEL
+    n_moved, moved = moved_columns(fair_source, target, test, names) if shifted else (0, [])
+
+    views = Viewpoints.of(source, labels, target, new_shares)
+    survey = Survey(Novelty(views, circularity(old_shares, new_shares))(domains.target), codes, confidence)
     kinds: list[Kind] = ["marginal"] if shifted else []
     accuracy, shares = None, []
     if classes is not None and codes is not None:
-        said = [testimony(view, labels[kept]) for view in views]
-        accuracy = estimate_accuracy(together(said), labels[kept], codes[drawn])
-        mixes, as_given, aligned = (old_shares, new_shares), together(said[:2]), together(said[2:])
-        if shifted:
-            kinds = kinds_of_shift(
-                source, labels[kept], target, mixes, as_given, aligned, 1 - accuracy.estimate
-            )
+        said = [testimony(view, labels) for view in views.as_given + views.aligned]
+        accuracy, mixes = estimate_accuracy(said, labels, codes[drawn]), (old_shares, new_shares)
+        kinds = kinds_of_shift(source, labels, target, mixes, said, 1 - accuracy.estimate) if shifted else []
         shares = [ClassShare(plain(c), float(a), float(b)) for c, a, b in zip(classes, *mixes, strict=True)]
 
-    before, after = _pictures(source, labels[kept], target, views, model)
+    before, after = pictures(source, labels, target, views, model)
     return Diagnosis(
-        source_rows=len(labels),
+        source_rows=len(domains.y),
         target_rows=domains.target.shape[0],
         n_features=source.shape[1],
         shifted=shifted,
         p_value=test.p_value,
-        a_distance=a_distance(plain_source, target) if len(drawn) > 1 else None,
+        a_distance=a_distance(fair_source, target) if len(drawn) > 1 else None,
         kinds=kinds,
         n_moved_columns=n_moved,
         moved_columns=moved,
@@ -168,48 +168,3 @@ def _looks_like_classes(y: np.ndarray) -> bool:
         return True
     known = y[np.isfinite(y)] if y.size == len(y) else y  # a gap does not turn classes into amounts
     return are_classes(known) and len(np.unique(known)) <= max(_FEW_CLASSES, len(y) / _ROWS_A_CLASS)
-
-
-def _drawn(rows: Array) -> np.ndarray:
-    # Not the source's seed: the same row numbers from two files in the same order would be no random samples.
-    return sample_indices(rows.shape[0], _SAMPLE_ROWS, seed=1)
-
-
-def _sample(rows: Array) -> Array:
-    return to_numpy(sample_rows(rows, _SAMPLE_ROWS))
-
-
-def _novelties(views: list[Viewpoint], target: Array) -> np.ndarray:
-    novelty = Novelty(views)
-    return np.asarray(map_rows(lambda rows: novelty(to_numpy(rows)), target))
-
-
-def _pictures(
-    source: Array, labels: np.ndarray, target: Array, views: list[Viewpoint], model: Predictor | None
-) -> tuple[Picture, Picture | None]:
-    """The features as they are, and the model's scores, each on its two leading principal directions."""
-    old, new = (
-        sample_indices(len(labels), _PICTURE_ROWS, labels),
-        sample_indices(target.shape[0], _PICTURE_ROWS),
-    )
-
-    def picture(places: np.ndarray) -> Picture:
-        return Picture(places[: len(old), :2], places[len(old) :, :2], labels[old])
-
-    def leading(*sides: np.ndarray) -> np.ndarray:
-        rows = double(np.concatenate(sides)).reshape(len(old) + len(new), -1)
-        found = principal_components(rows, 2)
-        return coordinates(rows, found)[:, found.variances > 1e-6 * found.variances.sum()]
-
-    blank = np.zeros((len(old) + len(new), 2))
-    before = picture(np.hstack([leading(views[0].source[old], views[0].target[new]), blank]))
-    if model is None:
-        return before, None
-    scores = [model._map_blocks(source[old], True), model._map_blocks(target[new], False)]
-    if isinstance(model, Classifier):
-        scores = [np.log(side + 1e-3 / side.shape[1]) for side in scores]
-        scores = [side - side.mean(axis=1, keepdims=True) for side in scores]
-    # Two classes, or one output, fill only one axis; the aligned features spread the rows along the other.
-    return before, picture(
-        np.hstack([leading(*scores), leading(views[2].source[old], views[2].target[new]), blank])
-    )

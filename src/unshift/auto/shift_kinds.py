@@ -1,13 +1,15 @@
 """Which kinds of shift account for a difference that the test has found."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.optimize import nnls
 
 from ..core.backend import Array
-from ..core.rows import moments, pool_moments, spreads
+from ..core.rows import Moments, moments, pool_moments, spreads
+from .class_mix import normalised
 from .findings import Kind
 from .shift_test import LEVEL, shift_test
-from .viewpoints import mixed_moments
 from .witnesses import Testimony
 
 # A kind is named if it accounts for this much of the features' movement.
@@ -28,19 +30,22 @@ def kinds_of_shift(
     labels: np.ndarray,
     target: Array,
     shares: tuple[np.ndarray, np.ndarray],
-    as_given: Testimony,
-    aligned: Testimony,
+    said: list[Testimony],
     error: float,
 ) -> list[Kind]:
-    """`shares` are the source's and the target's, the latter from labels that are wrong at rate `error`."""
+    """`shares` are the source's and the target's, the latter from labels that are wrong at rate `error`.
+
+    `said` comes from the two viewpoints on the domains as given, and then from the two aligned ones.
+    """
     # Two samples differ by chance as much as one of this size differs from its population.
     n_rows = max(round(1 / (1 / len(labels) + 1 / target.shape[0])), 1)
-    best_mix = _best_mix(as_given, labels)
+    best_mix = _best_mix(said[:2], labels)
     if mix_change(shares[0], best_mix, n_rows):
         redrawn = source[_draw_in_mix(labels, best_mix)]
         if shift_test(redrawn, target, shuffles=99).p_value > LEVEL:
             return ["class mix"]
-    marginal, conditional = _movement(source, aligned.source.argmax(1), target, aligned.target.argmax(1))
+    old, new = (said[2].source + said[3].source).argmax(1), (said[2].target + said[3].target).argmax(1)
+    marginal, conditional = _movement(source, old, target, new)
     kinds: list[Kind] = ["marginal", "class-conditional"]
     if conditional <= _LEAST_PART * (marginal + conditional):
         kinds.remove("class-conditional")
@@ -51,11 +56,11 @@ def kinds_of_shift(
     return kinds
 
 
-def _best_mix(said: Testimony, labels: np.ndarray) -> np.ndarray:
+def _best_mix(said: list[Testimony], labels: np.ndarray) -> np.ndarray:
     """The mix of unchanged source classes that best explains what the witnesses say of the target."""
-    by_class = [said.source[labels == c].mean(axis=0) for c in range(said.source.shape[1])]
-    mix = nnls(np.transpose(by_class), said.target.mean(axis=0))[0] + 1e-12
-    return mix / mix.sum()
+    source, target = np.hstack([each.source for each in said]), np.hstack([each.target for each in said])
+    by_class = [source[labels == c].mean(axis=0) for c in range(labels.max() + 1)]
+    return normalised(nnls(np.transpose(by_class), target.mean(axis=0))[0] + 1e-12)
 
 
 def _draw_in_mix(labels: np.ndarray, mix: np.ndarray) -> np.ndarray:
@@ -63,6 +68,12 @@ def _draw_in_mix(labels: np.ndarray, mix: np.ndarray) -> np.ndarray:
     counts, rng = np.bincount(labels), np.random.default_rng(0)
     quotas = np.rint(mix * np.min(counts / mix)).astype(int)
     return np.concatenate([rng.permutation(np.flatnonzero(labels == c))[:n] for c, n in enumerate(quotas)])
+
+
+def _mixed_moments(rows: Array, labels: np.ndarray, shares: np.ndarray) -> Moments:
+    """The moments that `rows` would have if their classes came in these shares."""
+    parts = (moments(rows[labels == c])._replace(n_rows=shares[c]) for c in np.flatnonzero(shares))
+    return reduce(pool_moments, parts)
 
 
 def _movement(source: Array, old: np.ndarray, target: Array, new: np.ndarray) -> tuple[float, float]:
@@ -78,7 +89,7 @@ def _movement(source: Array, old: np.ndarray, target: Array, new: np.ndarray) ->
         return 1.0, 0.0
     shares = shares / shares.sum()
     sides = [(source, old), (target, new)]
-    wholes = [mixed_moments(rows, groups, shares) for rows, groups in sides]
+    wholes = [_mixed_moments(rows, groups, shares) for rows, groups in sides]
     floor = 0.01 * (wholes[0].variance + wholes[1].variance)
     scales = [spreads(whole._replace(variance=whole.variance + floor)) for whole in wholes]
     unit = spreads(pool_moments(wholes[0], wholes[1]._replace(mean=wholes[0].mean)))

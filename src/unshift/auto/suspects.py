@@ -11,7 +11,7 @@ from ..core.blocks import map_rows
 from ..methods.base import Classifier
 from .findings import MovedColumn, Row, plain
 from .shift_test import ShiftTest
-from .viewpoints import Viewpoint
+from .viewpoints import Viewpoints
 
 _COLUMNS, _CANDIDATES, _ROWS = 10, 50, 20
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -49,17 +49,21 @@ def moved_columns(
 class Novelty:
     """How far target rows lie from the source; 1 is as far as all but one source row in a hundred.
 
-    A row that comes near the source either as it is or once the domains are aligned is familiar.
+    A row is familiar if it comes near the source as it is, or by an alignment that is not circular.
     """
 
-    def __init__(self, views: list[Viewpoint]) -> None:
-        self._groups = [[view for view in views if view.aligned == aligned] for aligned in (False, True)]
-        own = [np.sum([view.source_neighbours.distance for view in group], axis=0) for group in self._groups]
+    def __init__(self, views: Viewpoints, circularity: float) -> None:
+        self._views, self._circularity = views, circularity
+        own = [np.sum([view.source.distance for view in group], axis=0) for group in views]
         self._limits = np.quantile(own, _FAMILIAR, axis=1, keepdims=True)
 
-    def __call__(self, rows: Array) -> np.ndarray:
-        distances = [sum(v.neighbours(v.place(rows)).distance for v in group) for group in self._groups]
-        return np.min(distances / self._limits, axis=0)
+    def __call__(self, target: Array) -> np.ndarray:
+        return np.asarray(map_rows(self._of_block, target, width=64))
+
+    def _of_block(self, rows: Array) -> np.ndarray:
+        distances = [sum(view.place(to_numpy(rows)).distance for view in group) for group in self._views]
+        as_given, aligned = distances / self._limits
+        return as_given - (1 - self._circularity) * np.maximum(as_given - aligned, 0)
 
 
 class Survey(NamedTuple):
@@ -85,10 +89,10 @@ class Survey(NamedTuple):
 
 def decisions(model: Classifier, target: Array) -> tuple[np.ndarray, np.ndarray]:
     """Each row's class code and confidence, without ever holding all the probabilities."""
-    codes, confidence = np.asarray(map_rows(partial(_decide, model), target)).T
+    codes, confidence = np.asarray(map_rows(partial(_decide, model), target, len(model.classes_))).T
     return codes.astype(int), confidence
 
 
 def _decide(model: Classifier, rows: Array) -> np.ndarray:
-    probabilities = to_numpy(model._map(rows, False))
+    probabilities = to_numpy(model._map_blocks(rows, False))
     return np.column_stack([probabilities.argmax(axis=1), probabilities.max(axis=1)])

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 # With fewer target rows than this, finding no shift says little.
 _FEW_ROWS = 30
-_GOOD_ACCURACY, _WIDE_RANGE = 0.8, 0.3
+_POOR_ACCURACY, _GOOD_ACCURACY, _WIDE_RANGE = 0.5, 0.8, 0.3
 _MANY_UNFAMILIAR = 0.1
 
 _KINDS = {
@@ -32,7 +32,7 @@ _HEADLINES = {
 def trust(found: "Diagnosis") -> "Trust":
     if (accuracy := found.accuracy) is None:
         return "unknown"
-    if accuracy.high - accuracy.low > _WIDE_RANGE or accuracy.estimate < 0.5:
+    if accuracy.low < _POOR_ACCURACY:
         return "unreliable"
     return "use" if accuracy.low >= _GOOD_ACCURACY and found.unfamiliar_share < _MANY_UNFAMILIAR else "check"
 
@@ -65,7 +65,7 @@ def _expectation(found: "Diagnosis") -> str:
         return "The error of a regression cannot be estimated without labels."
     span = f"{accuracy.low:.0%} to {accuracy.high:.0%}"
     if accuracy.high - accuracy.low > _WIDE_RANGE:
-        return f"Accuracy cannot be estimated reliably here: it may be anywhere from {span}."
+        return f"The accuracy is uncertain: perhaps {accuracy.estimate:.0%}, but anywhere from {span}."
     return f"Expect about {accuracy.estimate:.0%} of the predictions to be right ({span})."
 
 

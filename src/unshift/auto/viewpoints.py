@@ -4,111 +4,94 @@ Without target labels nobody can say whether a gap between the domains is a nuis
 difference in the rows, nor whether the columns' units mean anything. So each answer gets its own viewpoint.
 """
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.stats import entropy
 
-from ..core.backend import Array, like, single, stack
+from ..core.backend import Array, dense, single
 from ..core.graph import nearest
-from ..core.rows import Moments, moments, pool_moments, project, signed_root, spreads, unit_rows
-from ..core.subspaces import principal_components
-from ..methods.preparation import shrunk_towards
+from ..core.rows import unit_rows
+from ..core.subspaces import truncated_svd
+from .class_mix import padded
+from .views import Scaled, Viewed, choose_views, stacked
 
-_COMPONENTS, _NEIGHBOURS = 64, 5
-
-
-def mixed_moments(rows: Array, labels: np.ndarray, shares: np.ndarray) -> Moments:
-    """The moments that `rows` would have if their classes came in these shares."""
-    parts = (moments(rows[labels == c])._replace(n_rows=shares[c]) for c in np.flatnonzero(shares))
-    return reduce(pool_moments, parts)._replace(n_rows=len(labels))
+_COMPONENTS, _NEIGHBOURS = (64, 256), 5
 
 
-class Neighbours(NamedTuple):
-    """Each row's nearest source rows, and its mean distance from them."""
+class Placed(NamedTuple):
+    """Rows as unit points and lengths, their nearest source rows, and their mean distance from those."""
 
-    indices: np.ndarray
+    points: np.ndarray
+    lengths: np.ndarray
+    neighbours: np.ndarray
     distance: np.ndarray
 
 
 class Viewpoint:
-    """Both samples on their leading principal directions.
+    """Both samples on their leading directions, in `source` and `target`. No row is its own neighbour.
 
-    With `aligned`, each domain is standardised by itself, the source as if its classes came in `shares`;
-    otherwise both are standardised together. With `by_row`, rows have unit length first, and columns that
-    hardly vary stay faint. `source` and `target` hold the samples' coordinates.
+    With `shares`, each domain is standardised by itself, the source as if its classes came in those shares.
+    Without, both are standardised together.
     """
 
-    def __init__(
-        self,
-        source: Array,
-        labels: np.ndarray,
-        target: Array,
-        shares: np.ndarray,
-        aligned: bool,
-        by_row: bool,
-    ) -> None:
-        self.aligned, self._by_row = aligned, by_row
-        source, target = self._per_row(source), self._per_row(target)
-        old, new = mixed_moments(source, labels, shares), moments(target)
-        both = pool_moments(old, new)
-        sides = [old, shrunk_towards(new, old)] if aligned else [both, both]
-        floors = [0.5 * side.variance.mean() if by_row else 0.1 * both.variance for side in sides]
-        scales = [spreads(s._replace(variance=s.variance + f)) for s, f in zip(sides, floors, strict=True)]
-        scaled = [_scaled(*parts) for parts in zip((source, target), sides, scales, strict=True)]
-        directions = principal_components(unit_rows(stack(scaled)), _COMPONENTS, exact_size=300).directions
-        self._mean, self._directions = sides[1].mean, directions / scales[1][:, None]
-        self.source = single(project(source, sides[0].mean, directions / scales[0][:, None]))
-        self.target = single(project(target, self._mean, self._directions))
+    def __init__(self, viewed: Viewed, shares: np.ndarray | None, n_components: int) -> None:
+        frames = 2 * (viewed.pooled_frame(),) if shares is None else viewed.own_frames(padded(shares))
+        self._view, self._frame = viewed.view, frames[1]
+        source, target = (f.scale(X).compact() for f, X in zip(frames, viewed.domains, strict=True))
+        rows = stacked(source, target)
+        sizes, directions = truncated_svd(rows, np.zeros(rows.shape[1], rows.dtype), n_components)
+        self._directions = directions[:, sizes > 1e-6 * sizes[0]]
 
-        self._on_sphere, self._longest = on_sphere(self.source), float(_lengths(self.source).max())
-        cosines, indices = nearest(self._on_sphere, self._on_sphere, _NEIGHBOURS + 1)
+        points = self._points(source)
+        cosines, found = nearest(points, points, _NEIGHBOURS + 1)
         # One of these is the row itself, unless its copies crowded it out; then any of them may go.
-        own = np.where(indices == np.arange(len(labels))[:, None], np.inf, cosines).argmax(axis=1)
-        others = np.arange(indices.shape[1]) != own[:, None]
-        cosines, indices = (part[others].reshape(len(labels), -1) for part in (cosines, indices))
-        self.source_neighbours = Neighbours(indices, _mean_distance(cosines))
+        own = np.where(found == np.arange(len(points))[:, None], np.inf, cosines).argmax(axis=1)
+        others = np.arange(found.shape[1]) != own[:, None]
+        cosines, found = (part[others].reshape(len(points), -1) for part in (cosines, found))
+        self.source = Placed(points, _lengths(source), found, _mean_distance(cosines))
+        self.target = self._place(target)
 
-    def _per_row(self, rows: Array) -> Array:
-        return unit_rows(signed_root(rows)) if self._by_row else signed_root(rows)
+    def place(self, rows: Array) -> Placed:
+        """Place any target rows."""
+        return self._place(self._frame.scale(self._view.read(rows)).compact())
 
-    def place(self, rows: Array) -> np.ndarray:
-        """The coordinates of any target rows."""
-        return single(project(self._per_row(rows), self._mean, self._directions))
+    def _points(self, rows: Scaled) -> np.ndarray:
+        return unit_rows(single(rows.times(self._directions)))
 
-    def neighbours(self, places: np.ndarray) -> Neighbours:
-        """The source's neighbours of the target rows that have these coordinates."""
-        cosines, indices = nearest(
-            on_sphere(places), self._on_sphere, self.source_neighbours.indices.shape[1]
-        )
+    def _place(self, rows: Scaled) -> Placed:
+        points, lengths = self._points(rows), _lengths(rows)
+        cosines, found = nearest(points, self.source.points, self.source.neighbours.shape[1])
         # Cosines cannot see a wild row that points the way of a class.
-        return Neighbours(indices, _mean_distance(cosines) * np.maximum(_lengths(places) / self._longest, 1))
+        excess = np.maximum(lengths / self.source.lengths.max(), 1)
+        return Placed(points, lengths, found, _mean_distance(cosines) * excess)
 
 
-def viewpoints(source: Array, labels: np.ndarray, target: Array, shares: np.ndarray) -> list[Viewpoint]:
-    """All four, those that are not aligned first, for samples in memory and the target's class shares."""
-    shares = shares + 0.05 / len(shares)  # the shares are a guess, so no class is ruled out
-    return [
-        Viewpoint(source, labels, target, shares, aligned, by_row)
-        for aligned in (False, True)
-        for by_row in (False, True)
-    ]
+class Viewpoints(NamedTuple):
+    """The domains as given, and aligned; each in the view of proportions and in that of columns."""
+
+    as_given: list[Viewpoint]
+    aligned: list[Viewpoint]
+
+    @classmethod
+    def of(cls, source: Array, labels: np.ndarray, target: Array, shares: np.ndarray) -> "Viewpoints":
+        """For samples in memory, and a guess at the target's class shares."""
+        views = [Viewed(view, source, labels, target) for view in choose_views(source, target)]
+        size = int(np.clip(len(shares), *_COMPONENTS))
+        return cls([Viewpoint(v, None, size) for v in views], [Viewpoint(v, shares, size) for v in views])
 
 
-def on_sphere(places: np.ndarray) -> np.ndarray:
-    """Unit rows, with one more column so that rows near the centre stay near each other."""
-    return unit_rows(np.column_stack([places, np.ones(len(places), places.dtype)]))
+def circularity(old_shares: np.ndarray, new_shares: np.ndarray) -> float:
+    """How far the aligned viewpoints only repeat the guess that they were given, from 0 to 1.
+
+    Alignment can carry any single cloud of rows onto any one class, so with one class it proves nothing.
+    """
+    return float(max(1 - entropy(new_shares) / entropy(old_shares), 0) ** 2) if len(old_shares) > 1 else 0.0
 
 
-def _scaled(rows: Array, side: Moments, scale: np.ndarray) -> Array:
-    if sparse.issparse(rows):  # left uncentred, which serves to find the directions
-        return single(rows @ sparse.diags_array(1 / scale))
-    return single((rows - like(side.mean, rows)) * like(1 / scale, rows))
-
-
-def _lengths(places: np.ndarray) -> np.ndarray:
-    return np.hypot(np.linalg.norm(places.astype(float), axis=1), 1)
+def _lengths(rows: Scaled) -> np.ndarray:
+    """The rows' lengths before they were made 1, which their last column gives away."""
+    return 1 / np.maximum(dense(rows.stored[:, [-1]])[:, 0], 1e-30)
 
 
 def _mean_distance(cosines: np.ndarray) -> np.ndarray:

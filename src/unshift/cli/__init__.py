@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 from .adapt import adapt
 from .bench import bench
 from .demo import demo
+from .diagnose import diagnose
 from .predict import predict
 
 USER_MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -29,10 +30,12 @@ app = App(
     help="Label a new batch of data from an old, labelled one, and know how far to trust the result.",
     version=_version,
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 app.command(adapt)
 app.command(predict)
+app.command(diagnose)
 app.command(demo)
 app.command(bench)
 

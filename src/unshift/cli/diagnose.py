@@ -1,0 +1,54 @@
+"""`unshift diagnose`: describe the shift between a source and a target, without writing labels."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..io.options import ReadOptions
+from .console import conclude, note, progress_bars
+from .parameters import Json, Reading, Scheduler
+
+
+def diagnose(
+    source: str,
+    target_file: Annotated[str | None, Parameter(name="TARGET")] = None,
+    /,
+    *,
+    report: Path | None = None,
+    as_json: Json = False,
+    scheduler: Scheduler = None,
+    options: Reading = None,
+) -> None:
+    """Say whether and how TARGET differs from SOURCE, and what accuracy to expect on it.
+
+    Parameters
+    ----------
+    source
+        The labelled data, in any form that `unshift adapt` reads.
+    target_file
+        The new data. Any labels that it has are not used.
+    report
+        Also write an HTML page, with pictures and the rows to check first.
+    """
+    from ..auto import diagnosis
+    from ..io.files import check_outputs, whole_file
+    from ..io.inputs import Input
+    from ..io.pairs import read_domains
+    from ..io.partitions import cluster, read_lazy_domains
+    from .job import report_page
+
+    options = options or ReadOptions()
+    inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
+    check_outputs([report], [*inputs, *map(Path, options.label)])
+    with cluster(scheduler), progress_bars():
+        domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
+        note(domains.notes)
+        found = diagnosis.diagnose(
+            domains.X, domains.y, domains.X_target, feature_names=domains.feature_names, task=domains.task
+        )
+        if report:
+            with whole_file(report) as draft:
+                draft.write_text(report_page(found, domains, "auto" if found.classes else ""), "utf-8")
+    summary = found.to_dict() | ({"report": report} if report else {}) | {"notes": domains.notes}
+    conclude(summary, [str(found), *([f"Wrote {report}"] if report else [])], as_json=as_json)
