@@ -120,8 +120,7 @@ def test_an_interruption_leaves_none_of_the_outputs(unshift, tables, tmp_path, m
 
     monkeypatch.setattr("unshift.io.results.write_results", interrupt)
     before = set(tmp_path.iterdir())
-    with pytest.raises(SystemExit, match="130"):
-        sys.exit(unshift("adapt old.csv new.csv --method none -o out.csv --save model.unshift").status)
+    assert unshift("adapt old.csv new.csv --method none -o out.csv --save model.unshift").status == 130
     assert set(tmp_path.iterdir()) == before
 
 

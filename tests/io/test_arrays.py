@@ -112,6 +112,14 @@ def test_svmlight_pairs_with_an_array(zero_based, shifted, read, tmp_path):
         np.testing.assert_allclose([domains.X, domains.X_target], [X, X])
 
 
+def test_a_narrower_target_is_not_taken_for_a_transposed_one(shifted, read, tmp_path):
+    X, y, _, _ = shifted(20, 6)
+    np.savez(tmp_path / "a.npz", X=X, y=y)
+    np.save(tmp_path / "b.npy", X[:6, :5])
+    with pytest.raises(InputError, match="5 feature columns"):
+        read(tmp_path / "a.npz", tmp_path / "b.npy")
+
+
 def test_pickled_arrays_are_refused(read, tmp_path):
     np.savez(tmp_path / "a.npz", X=np.eye(2), y=np.array(["a", "b"], object))
     with pytest.raises(InputError, match="pickled"):

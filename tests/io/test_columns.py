@@ -36,6 +36,7 @@ def with_cell(table, row, column, value):
         ("when", ["31/01/2024", "01/02/2024"] * 20, Role.DATE),
         ("doors", ["2", "3", "4", "5+"] * 10, Role.CATEGORY),
         ("zip", ["01234", "20095"] * 20, Role.CATEGORY),
+        ("reading", ["05", *map(str, RNG.integers(10, 999, 39))], Role.NUMBER),
         ("place", ["1st", "2nd", "3rd", "3rd"] * 10, Role.CATEGORY),
         ("ok", [True, False] * 20, Role.CATEGORY),
         ("fault", SENTENCES, Role.TEXT),

@@ -139,6 +139,26 @@ def test_label_first_and_no_header(shifted, read, tmp_path):
     np.testing.assert_allclose(domains.X_target, X_target)
 
 
+def test_a_title_as_wide_as_the_table(read):
+    domains = read(
+        "Export, March\n\nx,label\n1.5,a\n2.5,b\n", "Export, April\nBy,Ann\n\nx,label\n3.5,a\n4,a\n"
+    )
+    assert (domains.X.tolist(), domains.X_target.tolist()) == ([[1.5], [2.5]], [[3.5], [4]])
+
+
+def test_a_single_column_keeps_its_decimal_commas_and_its_gaps(read):
+    assert read("x;label\n1;a\n3;b\n", "x\n0,5\n\n7,25\n\n\n").X_target.ravel().tolist() == [0.5, 2, 7.25]
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_a_header_in_a_comment(separator, shifted, read, tmp_path):
+    X, y, _, _ = shifted(30, 2)
+    header = separator.join(["a", "b", "label"])
+    np.savetxt(tmp_path / "a.txt", np.column_stack([X, y]), "%.17g", separator, header=header)
+    domains = read(tmp_path / "a.txt", tmp_path / "a.txt")
+    assert (domains.feature_names, list(domains.y)) == (["a", "b"], list(y))
+
+
 def test_lists_of_numbers_become_columns(shifted, read, tmp_path):
     X, y, _, _ = shifted(30, 4)
     pd.DataFrame({"embedding": list(X), "label": y}).to_parquet(tmp_path / "a.parquet")

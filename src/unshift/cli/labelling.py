@@ -87,7 +87,9 @@ class Tally:
         if self.score.rows:
             summary |= {"scored_rows": self.score.rows, **self.score.figures(is_regression)}
             lines.append(self.score.line(is_regression))
-        if model.reference and model.reference.can_judge(self.moments):
+        if model.reference is None:
+            notes.append("Drift was not checked: only `unshift adapt --save` keeps a summary of the target.")
+        elif model.reference.can_judge(self.moments):
             moved = model.reference.moved_columns(self.moments)
             summary["drifted"] = moved is not None
             if moved is not None:

@@ -2,8 +2,7 @@
 
 import io
 import re
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .delimited import text_encoding
 from .errors import InputError, counted, listed, quoted, reading_as
-from .files import check_archive, check_fits_memory, format_suffix, open_input
+from .files import check_fits_memory, format_suffix, open_input
 from .table import Table
+from .variables import ARRAY_SUFFIXES, features_name, label_values, read_variables
 
-ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
 MAX_SPARSE_COLUMNS = 2**24
-_FEATURE_WORDS = {"x", "fts", "fea", "feas", "feat", "feats", "feature", "features", "data"}
-_LABEL_WORDS = {"y", "label", "labels", "gnd", "gt", "class", "classes", "target", "targets"}
-_SIDE_WORDS = {"source": {"s", "src", "source", "train"}, "target": {"t", "tar", "tgt", "target", "test"}}
 _SVMLIGHT = re.compile(rb"^[-+\d.,;eE]+([ \t]+(qid|\d+):[-+\w.]+)+[ \t]*(#.*)?\r?$", re.MULTILINE)
 
 
@@ -91,8 +86,8 @@ def read_matrix(
     """
     if format_suffix(path) not in ARRAY_SUFFIXES:
         return _read_svmlight(path, label)
-    variables = _read_variables(path)
-    features = variable or _features_name(variables, side, path)
+    variables = read_variables(path)
+    features = variable or features_name(variables, side, path)
     if features not in variables:
         raise InputError(f"{path} has no variable {quoted(features)}; it has {listed(variables, 12)}")
     name, X = f"{path}:{features}" if variable else str(path), variables.pop(features)
@@ -105,14 +100,12 @@ def read_matrix(
         X = X.reshape(1 if is_one_row else len(X), -1)
 
     by_number = bool(label) and all(re.fullmatch(r"-?\d+", item) for item in label)
-    label_name, y = (None, None) if by_number else _label_values(variables, features, X, label, side, path)
-    fits = [X.shape[axis] in y.shape[:2] if y is not None else True for axis in (0, 1)]
-    if like is not None and like.width in X.shape:
-        fits = [X.shape[1] == like.width, X.shape[0] == like.width]
-        y = y if y is not None and X.shape[fits[1]] in y.shape[:2] else None
-    if not any(fits) and y is not None:
-        raise InputError(f"{name}: {counted(len(y), 'label')} do not fit features of shape {X.shape}")
-    is_transposed = like.is_transposed if all(fits) and like else not fits[0]
+    label_name, y = (None, None) if by_number else label_values(variables, features, X, label, side, path)
+    if y is not None and not set(y.shape[:2]) & set(X.shape):
+        if side == "source":
+            raise InputError(f"{name}: labels of shape {y.shape} do not fit features of shape {X.shape}")
+        y = None
+    is_transposed = _has_samples_as_columns(X.shape, y, like, is_matlab=format_suffix(path) == ".mat")
     X = X.T if is_transposed else X
     X = sparse.csr_array(X) if sparse.issparse(X) else X
     if by_number and (like is None or X.shape[1] == like.width + len(label)):
@@ -124,112 +117,15 @@ def read_matrix(
     return Matrix(name, _finite(X, name), labels, is_transposed=is_transposed, notes=notes)
 
 
-def _read_variables(path: Path) -> dict[str, Any]:
-    is_mapped = path.suffix.lower() == ".npy"  # read from disk as needed, so its size is no limit
-    if not is_mapped:
-        check_fits_memory(path)
-    if format_suffix(path) == ".mat":
-        from pymatreader import read_mat
-
-        with reading_as("a MATLAB file", path):
-            return dict(_flatten(read_mat(path)))
-    with reading_as("a NumPy file", path), open_input(path) as stream:
-        if (magic := stream.read(6)) != b"\x93NUMPY" and not magic.startswith(b"PK"):
-            raise ValueError("it does not start like one")
-        stream.seek(0)
-        try:
-            if magic == b"\x93NUMPY":
-                return {"X": np.asarray(np.load(path, mmap_mode="r") if is_mapped else np.load(stream))}
-            check_archive(path, zipfile.ZipFile(stream))
-            stream.seek(0)
-            variables = dict(np.load(stream))
-        except ValueError as error:
-            if "objects" not in str(error) and "pickle" not in str(error):
-                raise
-            raise ValueError(
-                "it holds pickled objects, which could run code; save labels with .astype(str)"
-            ) from error
-        if {"format", "data", "shape"} <= set(variables):
-            stream.seek(0)
-            return {"X": sparse.load_npz(stream)}
-        return variables
-
-
-def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """A MATLAB file's arrays, with a struct's fields as struct.field and cells of text as arrays."""
-    for name, value in variables.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, np.ndarray) or sparse.issparse(value):
-            yield prefix + name, value
-        elif isinstance(value, list) and value and all(map(np.isscalar, value)):
-            yield prefix + name, np.array(value)
-
-
-def _words(name: str) -> set[str]:
-    name = re.sub(r"^([XxYy])(?=(s|t|src|tar|train|test)$)", r"\1_", name.rpartition(".")[2])
-    return set(re.findall(r"[a-z]+|\d+", name.lower()))
-
-
-def _features_name(variables: dict[str, Any], side: str, path: Path) -> str:
-    names = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
-    names = names or [name for name in variables if _words(name) & _FEATURE_WORDS or len(variables) == 1]
-    for keep in (
-        lambda words: words & _FEATURE_WORDS,
-        lambda words: not words & (_LABEL_WORDS - {"target"}),
-        lambda words: words & (_SIDE_WORDS[side] - {"train", "test"}),
-        lambda words: words & _SIDE_WORDS[side],
-        lambda words: side == "source" and not words & _SIDE_WORDS["target"],
-    ):
-        names = [name for name in names if keep(_words(name))] or names
-    if len(names) != 1:
-        raise InputError(
-            f"{path}: which variable holds the {side}'s features? Write {path}:NAME with one of "
-            f"{listed(names or variables, 12) or 'its matrices, but it has none'}"
-        )
-    return names[0]
-
-
-def _label_values(
-    variables: dict[str, Any], features: str, X: Any, label: Sequence[str], side: str, path: Path
-) -> tuple[str | None, np.ndarray | None]:
-    if len(label) > 1:
-        raise InputError(f"{path}: give --label one variable or file, or several column numbers")
-    is_paired = bool(_words(features) & _SIDE_WORDS["target"])
-    if label and label[0] in variables and not (side == "target" and is_paired):
-        return label[0], variables[label[0]]
-    if label and side == "source":
-        if not (file := Path(label[0])).is_file():
-            raise InputError(
-                f"--label: {path} has no variable {quoted(label[0])}; "
-                f"it has {listed(variables) or 'no other'}"
-            )
-        if format_suffix(file) in ARRAY_SUFFIXES:
-            return "label", next(iter(_read_variables(file).values()))
-        lines = np.array(file.read_text(text_encoding(file)).rstrip().splitlines(), dtype=object)
-        return "label", lines[1:] if len(lines) - 1 in X.shape and len(lines) not in X.shape else lines
-    dense = {
-        name: value
-        for name, value in variables.items()
-        if value.ndim in (1, 2) and not sparse.issparse(value)
-    }
-    # X_src goes with Y_src: apart from the word for features or labels, the names agree.
-    rest = _words(features) - _FEATURE_WORDS
-    named = [name for name in dense if _words(name) & _LABEL_WORDS and not _words(name) & _FEATURE_WORDS]
-    names = [name for name in named if _words(name) - _LABEL_WORDS == rest - _LABEL_WORDS]
-    names = [name for name in names if ("target" in _words(name)) == ("target" in rest)] or names
-    if not is_paired:
-        names = (
-            names
-            or named
-            or [name for name, value in dense.items() if value.ndim == 1 and len(value) in X.shape]
-        )
-    names = [name for name in names if set(dense[name].shape) & set(X.shape)] or names
-    if len(names) > 1 and side == "source":
-        raise InputError(
-            f"{path}: which variable is the label? Name it with --label. Candidates: {listed(names)}"
-        )
-    return (names[0], dense[names[0]]) if len(names) == 1 else (None, None)
+def _has_samples_as_columns(
+    shape: tuple[int, int], y: np.ndarray | None, like: ArrayReading | None, is_matlab: bool
+) -> bool:
+    """Judge by the number of labels, or else by the source: a width that matches by chance proves little."""
+    if y is not None and (shape[0] in y.shape[:2]) != (shape[1] in y.shape[:2]):
+        return shape[1] in y.shape[:2]
+    if like is None or shape[0] != like.width:
+        return like is not None and like.is_transposed and shape[1] != like.width
+    return like.is_transposed or (is_matlab and shape[1] != like.width)
 
 
 def _label_table(y: np.ndarray, rows: int, label: str, name: str) -> Table:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 # What programs and people put for "no value" among numbers. Among classes these words stay as typed.
@@ -106,9 +107,10 @@ def spelling_key(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", key).rstrip(".") or key
 
 
-def words_of(name: str) -> list[str]:
+@lru_cache(2**15)  # each name of a wide table is asked about several times
+def words_of(name: str) -> tuple[str, ...]:
     """The words of a column name: "sampleID", "sample_id" and "Sample Id" have the same."""
-    return re.findall(r"[^\W_]+", spelling_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return tuple(re.findall(r"[^\W_]+", spelling_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 def match_names(wanted: Iterable[str], present: Iterable[str], *, loosely: bool = True) -> dict[str, str]:

@@ -93,9 +93,8 @@ class TableReading:
     def _start(self, table: Table, with_text: bool) -> np.ndarray:
         """The numbers, with NaN for gaps. Without text, categories get room here too, to save a copy."""
         room = 0 if with_text else sum(map(len, self.categories.values()))
-        frame = table.frame[self.numbers]
-        dtype = np.float32 if set(frame.dtypes) == {np.dtype("float32")} else np.float64
-        X = np.zeros((len(frame), len(self.numbers) + room), dtype, order="F")
+        dtype = np.float32 if set(table.frame.dtypes[self.numbers]) == {np.dtype("float32")} else np.float64
+        X = np.zeros((len(table.frame), len(self.numbers) + room), dtype, order="F")
         for c, column in enumerate(self.numbers):
             X[:, c] = table.numbers(column, self.missing, _CURE)
         return X

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
+import pyarrow as pa
 
 from .cells import decimal_mark, is_gap, is_number, is_padded, parse_number
 from .errors import InputError, reading_as
@@ -23,7 +24,8 @@ from .table import Table, TableFile, tidy
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = "\t;|,"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = MIB
+_NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8"
+_BLOCK = MIB // 2
 _HEAD_CHARACTERS, _HEAD_LINES, _MOST_HEAD_LINES = 100_000, 30, 500
 _USUAL_GAPS = {"", "NA", "NaN", "nan"}
 
@@ -31,8 +33,8 @@ _USUAL_GAPS = {"", "NA", "NaN", "nan"}
 def text_encoding(path: Path) -> str:
     """A file's encoding. ASCII suits them all, so the first block that is not ASCII decides."""
     with open_input(path) as stream:
-        blocks = iter(lambda: stream.read(_BLOCK) + stream.readline().removesuffix(b"\n"), b"")
-        data = next((block for block in blocks if not block.isascii()), b"")
+        data = next((block for block in iter(lambda: stream.read(_BLOCK), b"") if not block.isascii()), b"")
+        data += stream.readline().removesuffix(b"\n")  # end on a whole character
     # The library's ranking judges prose, and on columns of numbers can put Windows-1252 above valid UTF-8.
     # So it keeps every encoding that decodes, and our order decides.
     matches = charset_normalizer.from_bytes(
@@ -40,20 +42,13 @@ def text_encoding(path: Path) -> str:
     )
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+        raise InputError(f"{path} {_NOT_TEXT}")
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
 def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
     encoding = text_encoding(path)
-    with open_input(path, encoding) as stream:
-        lines = list(islice(stream, _HEAD_LINES))
-        lines += islice(
-            stream, min(_MOST_HEAD_LINES, _HEAD_CHARACTERS * _HEAD_LINES // sum(map(len, lines), 1))
-        )
-        is_whole = not stream.read(1)
-    if lines and lines[0].count("\0") > 1:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+    lines, is_whole = _first_lines(path, encoding)
     hint = re.fullmatch(r"sep=(.)\n", lines[0]) if lines else None
     separator = hint[1] if hint else _separator(lines)
     rows = _split(["\n", *lines[1:]] if hint else lines, separator)
@@ -67,10 +62,10 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
     # Other spellings of a gap are understood too, but after the parser and more slowly.
     gaps, codes = list(_USUAL_GAPS | set(filter(is_gap, cells))), set(filter(is_padded, cells))
     padded = {c for row in body if not codes.isdisjoint(row) for c, cell in enumerate(row) if cell in codes}
-    wordy = {c for row in body for c, cell in enumerate(row) if c not in layout.numeric and cell.strip()}
+    wordy = set(range(len(layout.names))) - layout.numeric
 
-    def chunks(as_text: Collection[str], size: int | None, limit: int | None = None) -> Iterator[Table]:
-        if size is None and limit is None:
+    def chunks(as_text: Collection[str], size: int | None) -> Iterator[Table]:
+        if size is None:
             check_fits_memory(path)
         typed = padded | wordy | {c for c, name in enumerate(layout.names) if name in as_text}
         # Python's text stream makes every line end a \n; pandas alone miscounts rows that end in \r.
@@ -83,10 +78,9 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
                 names=range(width),
                 index_col=False,
                 skiprows=layout.first_row,
-                nrows=limit,
                 skip_blank_lines=False,
-                skipinitialspace=True,
-                dtype=dict.fromkeys(typed, "str"),
+                skipinitialspace=any(separator + " " in line for line in lines),  # it slows the parser
+                dtype=dict.fromkeys(typed, pd.ArrowDtype(pa.string())),
                 keep_default_na=False,
                 na_values={c: [""] if c in typed else gaps for c in range(width)},
                 chunksize=size or sys.maxsize,
@@ -97,12 +91,25 @@ def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
                     frame = next(reader, None)
                 if frame is None:
                     return
+                for c in typed:
+                    frame[c] = frame[c].astype("str")
                 frame.index += layout.first_row + 1
-                yield tidy(frame, layout, str(path), decimal)
+                yield tidy(frame, layout, str(path), decimal, is_last=size is None or len(frame) < size)
 
-    if not any(map(any, body)):
-        raise InputError(f"{path} has a header but no rows")
-    return TableFile(next(chunks((), None, len(body))), chunks)
+    filled = [(row + [""] * width)[: len(layout.names)] for row in body if any(row)]
+    head = pd.DataFrame(filled, columns=layout.names, dtype=object).drop(columns="", errors="ignore")
+    return TableFile(Table(str(path), head, decimal, layout.has_header), chunks)
+
+
+def _first_lines(path: Path, encoding: str) -> tuple[list[str], bool]:
+    """Enough lines to judge the file by, and whether they are all of it."""
+    with open_input(path, encoding) as stream:
+        lines = list(islice(stream, _HEAD_LINES))
+        more = _HEAD_CHARACTERS * _HEAD_LINES // sum(map(len, lines), 1)
+        lines += islice(stream, min(more, _MOST_HEAD_LINES))
+        if lines and lines[0].count("\0") > 1:
+            raise InputError(f"{path} {_NOT_TEXT}")
+        return lines, not stream.read(1)
 
 
 @contextmanager
@@ -137,8 +144,14 @@ def _separator(lines: list[str]) -> str:
         widths = Counter(len(row) for row in _split(lines, separator) if any(row))
         return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
+    if (
+        len(lines) > 1
+        and "," not in lines[0]
+        and all(is_number(line) or line.isspace() for line in lines[1:])
+    ):
+        return ";" if "," in "".join(lines) else ","  # a single column, whose commas belong to its numbers
     shares = {mark: evenness(mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
-    if shares and max(shares.values()) >= 0.3:
+    if shares and max(shares.values()) >= 0.5:
         return max(shares, key=shares.__getitem__)
     cells = list(chain.from_iterable(_split(lines[-5:], " ")))
     return " " if evenness(" ") > 0.5 and 2 * sum(map(is_number, cells)) >= len(cells) else ","

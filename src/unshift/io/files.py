@@ -132,8 +132,8 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # /dev/null or a pipe must not be replaced
         yield path
         return
-    path = path.resolve()
-    draft = path.with_name(f".{secrets.token_hex(6)}.unshift-draft{path.suffix}")
+    path, suffix = path.resolve(), path.suffix
+    draft = path.with_name(f".{secrets.token_hex(6)}.unshift-draft{suffix}")
     try:
         draft.touch(exist_ok=False)
         if path.exists():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import is_gap, is_padded, spelling_key, words_of
+from .cells import is_gap, is_number, is_padded, spelling_key, words_of
 from .columns import merge_spellings, positions
 from .errors import InputError, counted, listed, quoted
 from .options import ReadOptions, Task
@@ -116,6 +116,11 @@ def source_labels(
         rows = np.asarray(cells != "")
         codes, used = pd.factorize(cells.codes[rows])
         names = [slips.get(name, name) for name in cells.categories[used]]
+        if len(words := [name for name in names if not is_number(name)]) == 1 and is_gap(words[0]):
+            notes.append(
+                f"{table.name}: {quoted(words[0])} is kept as a class; if it means no label, "
+                "pass it to --missing."
+            )
         if len(set(names)) == 1:
             raise InputError(
                 f"{table.name}, label {quoted(columns[0])}: the source has a single class, "

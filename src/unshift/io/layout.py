@@ -37,15 +37,27 @@ def find_layout(rows: list[list[str]], file_name: str) -> Layout:
         top = used[1]  # in a single column, only the blank row below it tells a title from a header
     body = [rows[n] for n in used if n > top][-max(12, _CELLS_TO_JUDGE // usual) :]
     columns = [[cell for cell in column if not is_gap(cell)] for column in zip_longest(*body, fillvalue="")]
-    numeric = {c for c, cells in enumerate(columns) if 2 * sum(map(is_number, cells[-9:])) > len(cells[-9:])}
+    numeric = {
+        c for c, cells in enumerate(columns) if 2 * sum(map(is_number, cells[-9:])) >= len(cells[-9:]) > 0
+    }
+
+    # A title can have as many cells as a narrow table. Then a blank row and the real header follow it.
+    for n in (n for n in used if n > top and filled[n] >= usual):
+        if not _words(rows[n], numeric):
+            break
+        if n - 1 not in filled and _words(rows[n], numeric) == len(numeric):
+            top = n
+            break
 
     header, names = top, rows[top]
+    if names[0] == "#" and len(names) == len(columns) + 1:
+        names = names[1:]  # numpy.savetxt writes its header as a comment
     above = rows[top - 1] if top else []
     if len(above) > 1 and not above[0] and sum(map(bool, above)) == usual - 1 and not _words(names, numeric):
         header, names = top - 1, above  # pandas leaves its index without a name
     elif not _is_header(names, columns, numeric):
-        if len(above) == len(names) and above[0].startswith("#"):
-            header, names = top - 1, [above[0].lstrip("# "), *above[1:]]  # as numpy.savetxt writes it
+        if above and above[0].startswith("#") and len(above) == len(names):
+            header, names = top - 1, [above[0].lstrip("# "), *above[1:]]  # from numpy.savetxt
         elif len(above) == len(names) - 1 > 1 and all(above):
             header, names = top - 1, ["", *above]  # R's write.table has no cell above its row names
         elif 2 * sum(map(bool, above)) > max(usual, 2):

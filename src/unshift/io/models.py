@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .errors import InputError, quoted, reading_as
-from .files import check_archive, check_input, whole_file
+from .files import check_archive, check_input, check_outputs, whole_file
 
 FORMAT_VERSION = 1
 _MANIFEST = "model.json"
@@ -44,6 +44,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     Raises `ValueError` if the model is not fitted, or holds something that only pickle could store.
     """
+    check_outputs([Path(path)], [])
     with whole_file(path) as draft:
         write_model(model, draft)
 

@@ -40,7 +40,11 @@ def cluster(address: str | None) -> Iterator[Any]:
     with ExitStack() as stack:
         with reading_as("a Dask scheduler's address", address):
             is_local = address == "local"
-            client = Client(dashboard_address=None) if is_local else Client(address, timeout=_CONNECT_SECONDS)
+            client = (
+                Client(dashboard_address="127.0.0.1:0")
+                if is_local
+                else Client(address, timeout=_CONNECT_SECONDS)
+            )
             stack.enter_context(client)
             client.wait_for_workers(1, timeout=20 * _CONNECT_SECONDS)
         yield client

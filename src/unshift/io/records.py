@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..core.progress import track
 from .cells import as_text
@@ -51,7 +52,6 @@ def parquet_files(folder: Path) -> list[Path]:
 
 
 def parquet_dataset(path: Path) -> Any:
-    import pyarrow as pa
     import pyarrow.dataset as ds
 
     if not path.is_dir():
@@ -72,7 +72,6 @@ def arrow_table(rows: Any, name: str, first_row: int = 1) -> Table:
 
 
 def open_parquet(path: Path) -> TableFile:
-    import pyarrow as pa
 
     dataset = parquet_dataset(path)
 

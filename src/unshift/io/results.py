@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 import pandas as pd
+import pyarrow as pa
 
 from .cells import is_number
 from .errors import InputError
@@ -89,7 +90,6 @@ def _write_excel(chunks: Iterable[pd.DataFrame], path: Path) -> None:
 
 
 def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     with ExitStack() as stack:

@@ -159,22 +159,29 @@ class TableFile:
         return table
 
 
-def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None) -> Table:
+def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None, is_last: bool = True) -> Table:
     """Name the columns of the cells below a header, and leave out blank rows and final totals or remarks."""
-    named = [c for c, column in enumerate(layout.names) if column]
-    for c in frame.columns.difference(named):
-        if (filled := frame[c].notna() & (frame[c] != "")).any():
+    names = {c: column for c, column in enumerate(layout.names) if column}
+    for c in frame.columns.difference(list(names)):
+        cells = frame.pop(c)
+        if (filled := ~_is_blank(cells)).any():
             raise InputError(
-                f"{name}, row {filled.idxmax()}: {quoted(frame[c][filled].iloc[0])} is in column {c + 1}, "
+                f"{name}, row {filled.idxmax()}: {quoted(cells[filled].iloc[0])} is in column {c + 1}, "
                 "which has no name; name the column, or put quotes around a cell that holds the separator"
             )
-    frame = frame[named].set_axis([layout.names[c] for c in named], axis=1)
+    frame.columns = pd.Index([names[c] for c in frame.columns])
     table = Table(name, frame, decimal, layout.has_header)
+    if (blank := _is_blank(frame.iloc[:, 0]).to_numpy(copy=True)).any():
+        blank[blank] = frame[blank].iloc[:, 1:].isna().all(axis=1)
+        trailing = np.logical_and.accumulate(blank[::-1])[::-1] & is_last
+        if frame.shape[1] == 1:  # there a blank row is an empty cell, and must keep its place
+            blank = trailing
+        if (inner := blank & ~trailing).any():
+            table.notes.append(f"{name}: passed over blank rows, the first at row {frame.index[inner][0]}.")
+        table.frame = frame[~blank] if blank.any() else frame
     if layout.units_row:
         table.notes.append(f"{name}: row {layout.units_row} was taken for units and left out.")
-    if (suspects := frame[frame.iloc[:, 0].isna()]).size:
-        table.frame = frame = frame.drop(index=suspects.index[suspects.isna().all(axis=1)])
-    while len(table.frame) > 2 and layout.numeric and (kind := _footer_kind(table.frame)):
+    while is_last and len(table.frame) > 2 and layout.numeric and (kind := _footer_kind(table.frame)):
         last = table.frame.iloc[-1].dropna()
         table.notes.append(
             f"{name}: row {last.name} ({quoted(last.iloc[0])}) was taken for {kind} and left out."
@@ -183,12 +190,16 @@ def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None) ->
     return table
 
 
+def _is_blank(cells: pd.Series) -> pd.Series:
+    return cells.isna() | (cells.dtype.kind == "O" and cells.astype("str").str.isspace())
+
+
 def _footer_kind(frame: pd.DataFrame) -> str | None:
     """What the last row is, if it is no data: totals, or a remark that is set apart from the table."""
     last = frame.iloc[-1].dropna()
-    if not isinstance(word := last.iloc[0], str) or (frame[last.index[0]] == word).sum() > 1:
+    if not isinstance(word := last.iloc[0], str):
         return None
-    if _TOTAL.fullmatch(word.strip()):
+    if _TOTAL.fullmatch(word.strip()) and (frame[last.index[0]] == word).sum() == 1:
         return "totals"
     is_set_apart = frame.index[-1] - frame.index[-2] > 1 or word.startswith(("# ", "```"))
     return (

@@ -22,9 +22,8 @@ def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str
     shared = match_names(head.columns, other.columns)
     named = [*options.label, *options.id, *options.category, *options.text, *filter(None, [options.domain])]
     lacking = [column for column in head.columns if column not in shared]
-    wordy = [column for column, dtype in other.frame.dtypes.items() if dtype == "str"]
     return {
-        *match_names(named + wordy, head.columns).values(),
+        *match_names(named, head.columns).values(),
         *(lacking if len(lacking) <= 10 and head.has_header else []),
         *(column for column in head.columns if spelling_key(column) in USUAL_NAMES),
         *filter(is_named_like_identifier, head.columns),

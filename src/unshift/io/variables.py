@@ -1,0 +1,127 @@
+"""The variables of a MATLAB or NumPy file, and which of them are the features and the labels."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .delimited import text_encoding
+from .errors import InputError, listed, quoted, reading_as
+from .files import check_archive, check_fits_memory, format_suffix, open_input
+
+ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
+_FEATURE_WORDS = {"x", "fts", "fea", "feas", "feat", "feats", "feature", "features", "data"}
+_LABEL_WORDS = {"y", "label", "labels", "gnd", "gt", "class", "classes", "target", "targets"}
+_SIDE_WORDS = {"source": {"s", "src", "source", "train"}, "target": {"t", "tar", "tgt", "target", "test"}}
+
+
+def read_variables(path: Path) -> dict[str, Any]:
+    is_mapped = path.suffix.lower() == ".npy"  # read from disk as needed, so its size is no limit
+    if not is_mapped:
+        check_fits_memory(path)
+    if format_suffix(path) == ".mat":
+        from pymatreader import read_mat
+
+        with reading_as("a MATLAB file", path):
+            return dict(_flatten(read_mat(path)))
+    with reading_as("a NumPy file", path), open_input(path) as stream:
+        if (magic := stream.read(6)) != b"\x93NUMPY" and not magic.startswith(b"PK"):
+            raise ValueError("it does not start like one")
+        stream.seek(0)
+        try:
+            if magic == b"\x93NUMPY":
+                return {"X": np.asarray(np.load(path, mmap_mode="r") if is_mapped else np.load(stream))}
+            check_archive(path, zipfile.ZipFile(stream))
+            stream.seek(0)
+            variables = dict(np.load(stream))
+        except ValueError as error:
+            if "objects" not in str(error) and "pickle" not in str(error):
+                raise
+            raise ValueError(
+                "it holds pickled objects, which could run code; save labels with .astype(str)"
+            ) from error
+        if {"format", "data", "shape"} <= set(variables):
+            stream.seek(0)
+            return {"X": sparse.load_npz(stream)}
+        return variables
+
+
+def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A MATLAB file's arrays, with a struct's fields as struct.field and cells of text as arrays."""
+    for name, value in variables.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, np.ndarray) or sparse.issparse(value):
+            yield prefix + name, value
+        elif isinstance(value, list) and value and all(map(np.isscalar, value)):
+            yield prefix + name, np.array(value)
+
+
+def _words(name: str) -> set[str]:
+    name = re.sub(r"^([XxYy])(?=(s|t|src|tar|train|test)$)", r"\1_", name.rpartition(".")[2])
+    return set(re.findall(r"[a-z]+|\d+", name.lower()))
+
+
+def features_name(variables: dict[str, Any], side: str, path: Path) -> str:
+    names = [name for name, value in variables.items() if value.ndim > 1 and value.dtype.kind in "biuf"]
+    names = names or [name for name in variables if _words(name) & _FEATURE_WORDS or len(variables) == 1]
+    for keep in (
+        lambda words: words & _FEATURE_WORDS,
+        lambda words: not words & (_LABEL_WORDS - {"target"}),
+        lambda words: words & (_SIDE_WORDS[side] - {"train", "test"}),
+        lambda words: words & _SIDE_WORDS[side],
+        lambda words: side == "source" and not words & _SIDE_WORDS["target"],
+    ):
+        names = [name for name in names if keep(_words(name))] or names
+    if len(names) != 1:
+        raise InputError(
+            f"{path}: which variable holds the {side}'s features? Write {path}:NAME with one of "
+            f"{listed(names or variables, 12) or 'its matrices, but it has none'}"
+        )
+    return names[0]
+
+
+def label_values(
+    variables: dict[str, Any], features: str, X: Any, label: Sequence[str], side: str, path: Path
+) -> tuple[str | None, np.ndarray | None]:
+    if len(label) > 1:
+        raise InputError(f"{path}: give --label one variable or file, or several column numbers")
+    is_paired = bool(_words(features) & _SIDE_WORDS["target"])
+    if label and label[0] in variables and not (side == "target" and is_paired):
+        return label[0], variables[label[0]]
+    if label and side == "source":
+        if not (file := Path(label[0])).is_file():
+            raise InputError(
+                f"--label: {path} has no variable {quoted(label[0])}; "
+                f"it has {listed(variables) or 'no other'}"
+            )
+        if format_suffix(file) in ARRAY_SUFFIXES:
+            return "label", next(iter(read_variables(file).values()))
+        lines = np.array(file.read_text(text_encoding(file)).rstrip().splitlines(), dtype=object)
+        return "label", lines[1:] if len(lines) - 1 in X.shape and len(lines) not in X.shape else lines
+    dense = {
+        name: value
+        for name, value in variables.items()
+        if value.ndim in (1, 2) and not sparse.issparse(value)
+    }
+    # X_src goes with Y_src: apart from the word for features or labels, the names agree.
+    rest = _words(features) - _FEATURE_WORDS
+    named = [name for name in dense if _words(name) & _LABEL_WORDS and not _words(name) & _FEATURE_WORDS]
+    names = [name for name in named if _words(name) - _LABEL_WORDS == rest - _LABEL_WORDS]
+    names = [name for name in names if ("target" in _words(name)) == ("target" in rest)] or names
+    if not is_paired:
+        names = (
+            names
+            or named
+            or [name for name, value in dense.items() if value.ndim == 1 and len(value) in X.shape]
+        )
+    names = [name for name in names if set(dense[name].shape) & set(X.shape)] or names
+    if len(names) > 1 and side == "source":
+        raise InputError(
+            f"{path}: which variable is the label? Name it with --label. Candidates: {listed(names)}"
+        )
+    return (names[0], dense[names[0]]) if len(names) == 1 else (None, None)

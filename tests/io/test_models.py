@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from unshift import GFK, MEDA, AdaptedClassifier, load, save
+from unshift.cli import main
+
+VERSION_1 = Path(__file__).parent / "version1"
+
+
+@pytest.fixture(params=["kept from the first release", "made by another process"])
+def saved(request, tmp_path):
+    if request.param.startswith("kept"):
+        return VERSION_1
+    subprocess.run([sys.executable, VERSION_1 / "make.py", tmp_path], check=True, capture_output=True)
+    return tmp_path
+
+
+def test_every_method_predicts_as_when_it_was_saved(saved, tmp_path):
+    X = pd.read_csv(saved / "rows.csv").filter(like="x").to_numpy()[:6]
+    models = load(saved / "estimators.unshift")
+    for name, expected in json.loads((saved / "estimators.json").read_text()).items():
+        found = getattr(models[name], "predict_proba", models[name].predict)(X)
+        np.testing.assert_allclose(found, expected, atol=1e-6, err_msg=name)
+    line = ["predict", saved / "command.unshift", saved / "rows.csv", "-o", tmp_path / "again.csv"]
+    assert main([str(word) for word in line]) == 0
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "again.csv"), pd.read_csv(saved / "command.csv"), atol=2e-4
+    )
+
+
+def test_plain_values_come_back_as_they_were(tmp_path):
+    values = {
+        "numbers": [1, 2.5, -np.inf, True, None, np.float32(0.1), np.int8(3), np.bool_(True)],
+        (1, "key"): {"class": "os.system", "state": {}},
+        "arrays": [np.array(["a", 1], object), np.array(["é"]), np.zeros((0, 2), np.float32)],
+        "sparse": sparse.csr_array(np.eye(2)),
+    }
+    save(values, tmp_path / "m")
+    assert repr(load(tmp_path / "m")) == repr(values)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        make_pipeline(StandardScaler(), PCA(2), LogisticRegression()),
+        LinearSVC(),
+        RidgeClassifier(),
+        GaussianNB(),
+        LinearDiscriminantAnalysis(),
+    ],
+)
+def test_common_scikit_learn_estimators(estimator, shifted, tmp_path):
+    X, y, X_target, _ = shifted()
+    model = AdaptedClassifier(GFK(), estimator).fit(X, y, X_target=X_target)
+    save(model, tmp_path / "m")
+    np.testing.assert_array_equal(load(tmp_path / "m").predict(X_target), model.predict(X_target))
+
+
+def test_what_cannot_be_saved_is_named_and_nothing_is_written(shifted, tmp_path):
+    X, y, _, _ = shifted()
+    with pytest.raises(ValueError, match=r"AdaptedClassifier\.estimator: a RandomForestClassifier"):
+        save(AdaptedClassifier(GFK(), RandomForestClassifier(2)).fit(X, y), tmp_path / "m")
+    with pytest.raises(ValueError, match="not fitted"):
+        save(MEDA(), tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "newer unshift"),
+        ({"format": "other"}, "damaged or something else"),
+        ({"model": {"class": "subprocess.Popen", "state": {}}}, "not a class that unshift loads"),
+        ({"model": {"class": "unshift.io.models.Path", "state": {}}}, "not a class that unshift loads"),
+        ({"model": {"class": "unshift.io.models.save", "state": {}}}, "not a class that unshift loads"),
+        ({"model": {"class": "unshift.methods.meda.MEDA", "state": {"predict": 1}}}, "replaces a method"),
+    ],
+)
+def test_foreign_files_are_refused(change, message, tmp_path):
+    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
+        archive.writestr(
+            "model.json", json.dumps({"format": "unshift", "version": 1, "model": None} | change)
+        )
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "m")
+
+
+def test_a_pickled_array_is_not_loaded(tmp_path):
+    save(np.zeros(1), tmp_path / "m")
+    with zipfile.ZipFile(tmp_path / "m", "a") as archive, archive.open("arrays/1.npy", "w") as member:
+        np.save(member, np.array([None]))
+    with pytest.raises(ValueError, match="damaged"):
+        load(tmp_path / "m")
+
+
+def test_damage_is_noticed(tmp_path):
+    save(np.zeros(1000), tmp_path / "m")
+    whole = (tmp_path / "m").read_bytes()
+    for damaged in (whole[:-30], whole[:4000] + b"\1" + whole[4001:], b"hello"):
+        (tmp_path / "m").write_bytes(damaged)
+        with pytest.raises(ValueError, match="damaged"):
+            load(tmp_path / "m")
