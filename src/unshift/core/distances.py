@@ -100,7 +100,7 @@ def _gaussian_mmd(
     lengths, ones = -gammas[0] * squared_lengths(rows)[:, None], xp.ones_like(e)
     left, right = stack([rows, lengths, ones], axis=1), stack([2 * gammas[0] * rows, ones, lengths], axis=1)
     weighted = stack([e * rows, e], axis=1)
-    sums = [xp.zeros_like(weighted) for _ in gammas]  # K @ weighted
+    value, pull = 0, xp.zeros_like(weighted)  # Σ γ K @ weighted, in units of the first γ
     codes = None if groups is None else like(groups, rows)
     for top in range(0, len(rows), size):
         for start in range(top, len(rows), size):
@@ -108,24 +108,35 @@ def _gaussian_mmd(
                 break
             a, b = slice(top, top + size), slice(start, start + size)
             exponent = matmul(left[a], right[b].T)
-            if codes is not None:
-                exponent[codes[a, None] != codes[b]] = -inf
-            for place in reversed(range(len(gammas))):  # the first goes last, since it uses up the exponent
-                kernel = exp_in_place(exponent * (gammas[place] / gammas[0]) if place else exponent)
-                sums[place][a] += matmul(kernel, weighted[b])
-                if start != top:
-                    sums[place][b] += matmul(kernel.T, weighted[a])
-    pull: Array = sum(4 * gamma * part for gamma, part in zip(gammas, sums, strict=True))
-    return xp.sum(e * sum(part[:, -1:] for part in sums)), e * (pull[:, :-1] - pull[:, -1:] * rows)
+            ratios = [gamma / gammas[0] for gamma in gammas[1:]]
+            others = [exp_in_place(exponent * ratio) for ratio in ratios]
+            kernel = exp_in_place(exponent)
+            if codes is not None:  # afterwards, since exp is slow on −∞
+                same = like(codes[a, None] == codes[b], rows)
+                for part in (kernel, *others):
+                    part *= same
+            for ratio, other in zip(ratios, others, strict=True):  # all the kernels share the large products
+                value += (1 - ratio) * (1 + (start != top)) * xp.sum(e[a] * matmul(other, e[b]))
+                other *= ratio
+                kernel += other
+            pull[a] += matmul(kernel, weighted[b])
+            if start != top:
+                pull[b] += matmul(kernel.T, weighted[a])
+    return value + xp.sum(e * pull[:, -1:]), 4 * gammas[0] * e * (pull[:, :-1] - pull[:, -1:] * rows)
 
 
 def _quadratic_mmd(rows: Array, n_source: int, gammas: tuple[float, ...]) -> tuple[Array, Array]:
     """This kernel compares only the first two moments, so the cost is linear in rows."""
     xp, e = namespace(rows), like(sample_gaps(n_source, len(rows) - n_source)[:, None], rows)
     linear, square = 2 * sum(gammas), sum(gamma**2 for gamma in gammas)
-    first, second = xp.sum(e * rows, axis=0), matmul(rows.T, e * rows)
-    value = linear * xp.sum(first**2) + square * xp.sum(second**2)
-    return value, e * (2 * linear * first + 4 * square * matmul(rows, second))
+    weighted = e * rows
+    if rows.shape[1] > len(rows):  # rows @ the gap in second moments, by the smaller square matrix
+        pull = matmul(matmul(rows, rows.T), weighted)
+    else:
+        pull = matmul(rows, matmul(rows.T, weighted))
+    first = xp.sum(weighted, axis=0)
+    value = linear * xp.sum(first**2) + square * xp.sum(weighted * pull)
+    return value, e * (2 * linear * first + 4 * square * pull)
 
 
 def _side_kernels(
