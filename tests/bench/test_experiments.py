@@ -6,7 +6,7 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 from unshift.bench.registry import tables
-from unshift.bench.suites import folder_suite
+from unshift.bench.suites import folder_suite, public_suite
 from unshift.datasets.sets import NEWSGROUPS
 
 
@@ -117,6 +117,16 @@ def test_meda_reproduces_its_paper(data_folder):
         table.rows for table in tables("meda", dataset=["office_caltech_surf"], method=["MEDA"])
     )
     assert ours["Mean"] == pytest.approx(paper["Mean"], abs=0.3)
+
+
+def test_the_public_files_as_a_folder_are_the_same_tasks(data_folder):
+    suites = (
+        public_suite("office_caltech_surf"),
+        folder_suite(data_folder / "office_caltech_surf", "histogram", None),
+    )
+    public, own = (suite.prepare(next(t for t in suite.tasks if t.name == "W>D")) for suite in suites)
+    for expected, found in zip(public[1:], own[1:], strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_the_newsgroups_beside_the_paper(stand_ins):

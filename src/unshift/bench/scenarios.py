@@ -1,10 +1,11 @@
 """Seven families of tasks, and the ways that a real target differs from a benchmark's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..datasets import Task, tasks
+from ..datasets import DatasetUnavailable, Task, tasks
+from .choices import chosen
 
 FAMILIES = (
     "office_caltech_surf",
@@ -32,6 +33,19 @@ def family(name: str) -> list[Task]:
     """A data set's tasks with raw features. The newsgroups keep 1,000 source posts, as is usual."""
     rng = np.random.default_rng(0)
     return [few_per_class(t, POSTS_A_CLASS, rng) if name == "newsgroups" else t for t in tasks(name)]
+
+
+def families(wanted: Sequence[str]) -> tuple[dict[str, list[Task]], list[str]]:
+    """The tasks of the wanted families (or all) that can be had, and a note on each that cannot."""
+    found, missing = {}, []
+    for name in chosen(wanted, FAMILIES, "dataset"):
+        try:
+            found[name] = family(name)
+        except DatasetUnavailable as error:
+            missing.append(f"{name} was left out: {error}.")
+    if not found:
+        raise DatasetUnavailable(" ".join(missing))
+    return found, missing
 
 
 def as_published(family: list[Task], draws: int = 1) -> list[Task]:

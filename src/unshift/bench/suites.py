@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import normalize, scale
 
 from ..core.backend import dense
@@ -68,6 +69,8 @@ def public_suite(name: str) -> Suite:
 
 
 def _prepared(task: Task, how: str) -> Task:
+    if how == "histogram" and not sparse.issparse(task.X):
+        return task.prepared(_histogram)  # to the letter: `Preparation` would shrink a small target
     preparation = Preparation(how)
     X = preparation.fit_transform(task.X, X_target=task.X_target)
     return task._replace(X=X, X_target=preparation.transform(task.X_target))

@@ -8,11 +8,10 @@ import numpy as np
 import unshift
 
 from ...core.progress import track
-from ...datasets import CREDITS, DatasetUnavailable, Task
+from ...datasets import CREDITS, Task
 from ...methods.source_only import SourceOnlyClassifier
-from ..choices import chosen
 from ..registry import Results, Row, Table
-from ..scenarios import FAMILIES, IMBALANCE, SCENARIOS, family
+from ..scenarios import IMBALANCE, SCENARIOS, families
 
 _HURT = 2.0  # points of accuracy
 
@@ -37,14 +36,7 @@ def _summary(name: str, scores: list[np.ndarray]) -> Row:
 
 
 def run(*, dataset: Sequence[str] = (), draws: int = 1) -> Results:
-    families, missing = {}, []
-    for name in chosen(dataset, FAMILIES, "dataset"):
-        try:
-            families[name] = family(name)
-        except DatasetUnavailable as error:
-            missing.append(f"{name} was left out: {error}.")
-    if not families:
-        raise DatasetUnavailable(" ".join(missing))
+    available, missing = families(dataset)
     unadapted: dict[tuple[str, str], SourceOnlyClassifier] = {}
 
     def scores(name: str, task: Task) -> tuple[float, float]:
@@ -58,7 +50,7 @@ def run(*, dataset: Sequence[str] = (), draws: int = 1) -> Results:
     for scenario, vary in SCENARIOS.items():
         yield Table(f"Target accuracy (%), {scenario}", formats={"Gain": "+.1f", "Worst task": "+.1f"})
         found = []
-        for name, tasks in families.items():
+        for name, tasks in available.items():
             found.append(
                 np.array([scores(name, t) for t in track(vary(tasks, draws), f"{name}, {scenario}")])
             )
@@ -71,4 +63,4 @@ def run(*, dataset: Sequence[str] = (), draws: int = 1) -> Results:
         "score."
     )
     yield from missing
-    yield "Data: " + " ".join(f"{name}: {CREDITS[name]}." for name in families)
+    yield "Data: " + " ".join(f"{name}: {CREDITS[name]}." for name in available)

@@ -10,12 +10,12 @@ import unshift
 from ...auto.findings import Accuracy
 from ...auto.shift_test import LEVEL, shift_test
 from ...core.progress import track
-from ...datasets import CREDITS, DatasetUnavailable, Task
+from ...datasets import CREDITS, Task
 from ...methods.preparation import Preparation
 from ...methods.source_only import SourceOnlyClassifier
 from ..choices import chosen
 from ..registry import Results, Row, Table
-from ..scenarios import FAMILIES, SCENARIOS, family
+from ..scenarios import SCENARIOS, families
 
 _MODELS = {
     "auto": lambda: unshift.AutoAdapter(),
@@ -141,22 +141,9 @@ def _new_classes(found: dict[str, list[Task]], draws: int) -> Results:
     yield "Data sets of two classes are left out."
 
 
-def _families(wanted: Sequence[str]) -> tuple[dict[str, list[Task]], list[str]]:
-    """The tasks of the data sets that can be had, and a note on each that cannot."""
-    found, missing = {}, []
-    for name in chosen(wanted, FAMILIES, "dataset"):
-        try:
-            found[name] = family(name)
-        except DatasetUnavailable as error:
-            missing.append(f"{name} was left out: {error}.")
-    if not found:
-        raise DatasetUnavailable(" ".join(missing))
-    return found, missing
-
-
 def run(*, dataset: Sequence[str] = (), method: Sequence[str] = (), draws: int = 1) -> Results:
     methods = chosen(method or ["auto"], list(_MODELS), "method")
-    found, missing = _families(dataset)
+    found, missing = families(dataset)
     for name in methods:
         yield from _estimates(found, name, draws)
     if "auto" in methods:
