@@ -25,11 +25,11 @@ def dense_scores(kernel, labels, guess, laplacian, mu, weights):
     return kernel @ np.linalg.solve(system, A @ np.eye(n_classes)[codes])
 
 
-@pytest.mark.parametrize("mu", [0, 0.4, 1])
+@pytest.mark.parametrize(("mu", "classes"), [(0, 3), (0.4, 3), (1, 3), (0.4, 50)])
 @pytest.mark.parametrize(("name", "n_landmarks"), [("rbf", None), ("linear", None), ("poly", 80)])
-def test_every_round_equals_the_dense_formula(asarray, shifted, mu, name, n_landmarks):
+def test_every_round_equals_the_dense_formula(asarray, shifted, mu, classes, name, n_landmarks):
     """The quadratic kernel has rank 28 here, so its landmarks lose nothing."""
-    X, labels, X_target, truth = shifted(70, 6, target_rows=50, separation=1)
+    X, labels, X_target, truth = shifted(70, 6, classes, target_rows=50, separation=1)
     rows, kernel = normalize(np.r_[X, X_target]), Kernel(name, 0.5)
     laplacian, weights = normalised_laplacian(neighbour_graph(rows, 5)), np.linspace(0.5, 2, 70)
     options = {"n_landmarks": n_landmarks, "source_weights": weights}

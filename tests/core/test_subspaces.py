@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 
-from unshift.core import subspaces
 from unshift.core.backend import to_numpy
 from unshift.core.subspaces import geodesic_flow, principal_angles, principal_components
 
@@ -33,10 +32,9 @@ def test_sparse_components_match_the_svd(shape, density):
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_iteration_finds_the_leading_components(monkeypatch, kind):
-    monkeypatch.setattr(subspaces, "EXACT_SIZE", 50)
+def test_iteration_finds_the_leading_components(kind):
     X = np.random.default_rng(0).poisson(5 * 0.9 ** np.arange(120), (300, 120)).astype(float)
-    assert_matches_svd(principal_components(kind(X), 5), X, 5)
+    assert_matches_svd(principal_components(kind(X), 5, exact_size=50), X, 5)
 
 
 def test_faint_directions_are_exact():
@@ -47,10 +45,9 @@ def test_faint_directions_are_exact():
 @pytest.mark.parametrize("exact_size", [10, 2048])
 @pytest.mark.parametrize("shape", [(50, 20), (20, 50)])
 @pytest.mark.parametrize("rank", [0, 3])
-def test_count_is_reduced_to_the_rank(monkeypatch, exact_size, shape, rank):
-    monkeypatch.setattr(subspaces, "EXACT_SIZE", exact_size)
+def test_count_is_reduced_to_the_rank(exact_size, shape, rank):
     X = basis(shape[0], rank, 0) @ basis(shape[1], rank, 1).T + 0.1
-    directions = principal_components(X, 10).directions
+    directions = principal_components(X, 10, exact_size).directions
     assert_allclose(directions.T @ directions, np.eye(rank), atol=1e-6)
 
 

@@ -7,24 +7,27 @@ costs a Woodbury update.
 import numpy as np
 from scipy import sparse
 
-from .backend import Array, add_to_diagonal, gram, like, matmul, solver, to_numpy
+from .backend import Array, add_to_diagonal, dense, like, matmul, solver, to_numpy
 from .blocks import sample_rows
 from .kernels import Kernel, Nystrom
 
+# Below this many classes, BLAS sums rows by class faster than a sparse product does.
+_FEW_CLASSES = 48
 
-def mean_gaps(labels: np.ndarray, guess: np.ndarray, n_classes: int, mu: float) -> np.ndarray:
-    """E with E Eᵀ = M, the MMD matrix at unit Frobenius norm; source rows come first.
 
-    Column c takes the gap between the domains' means within class c, and the last column that over all rows.
+def mean_gaps(labels: np.ndarray, guess: np.ndarray, n_classes: int, mu: float) -> sparse.csr_array:
+    """E with Eᵀ E = M, the MMD matrix at unit Frobenius norm; the source's columns come first.
+
+    Row c takes the gap between the domains' means within class c, and the last row that over all classes.
     A class that no target row is guessed to have has no gap to close.
     """
     n, m = len(labels), len(guess)
     in_source, in_target = (np.bincount(codes, minlength=n_classes) for codes in (labels, guess))
-    gaps = np.zeros((n + m, n_classes + 1), np.float32)
-    gaps[np.arange(n), labels] = (in_target[labels] > 0) * mu**0.5 / in_source[labels]
-    gaps[np.arange(n, n + m), guess] = -(mu**0.5) / in_target[guess]
-    gaps[:, -1] = ((1 - mu) * n_classes) ** 0.5 * np.repeat([1 / n, -1 / m], [n, m])
-    return gaps / float(np.sum(gram(gaps) ** 2)) ** 0.25
+    within = mu**0.5 * np.r_[(in_target[labels] > 0) / in_source[labels], -1 / in_target[guess]]
+    overall = ((1 - mu) * n_classes) ** 0.5 * np.repeat([1 / n, -1 / m], [n, m])
+    places = np.r_[labels, guess, np.full(n + m, n_classes)], np.tile(np.arange(n + m), 2)
+    gaps = sparse.csr_array((np.r_[within, overall], places))
+    return gaps / float(np.sum((gaps @ gaps.T).data ** 2)) ** 0.25
 
 
 class AlignedRidge:
@@ -64,24 +67,24 @@ class AlignedRidge:
             self._design = self._nystrom.features(rows)
             system = matmul(self._design.T, matmul(penalty, self._design))
         self._inverse = solver(add_to_diagonal(system, ridge))
-        wanted = np.zeros((len(marks), self._n_classes), marks.dtype)
-        wanted[np.arange(len(labels)), labels] = marks[: len(labels)]
-        self._free_weights, self._free_scores = self._solve(like(wanted, rows))
-        self._weights, self.scores = self._free_weights, self._free_scores
+        places = labels, np.arange(len(labels))
+        wanted = sparse.csr_array((marks[: len(labels)], places), shape=(self._n_classes, len(marks)))
+        self._weights = self._free_weights = self._solve(wanted)[0]
+        self.scores = self._free_scores = matmul(self._design, self._weights)
 
-    def _solve(self, wanted: Array) -> tuple[Array, Array]:
-        """The weights and the scores that the system without M gives for these right-hand sides."""
-        weights = self._inverse(wanted if self._nystrom is None else matmul(self._design.T, wanted))
-        return weights, matmul(self._design, weights)
+    def _solve(self, sums: sparse.csr_array) -> tuple[Array, Array]:
+        """The weights that the system without M gives for each row of `sums`, and `sums` @ the design."""
+        few = sums.shape[0] < _FEW_CLASSES
+        sums = like(sums.toarray(), self._design) if few else sums.astype(self._marks.dtype)
+        summed = matmul(sums, self._design)
+        return self._inverse(like(dense(sums).T, summed) if self._nystrom is None else summed.T), summed
 
     def align(self, guess: np.ndarray, mu: float, weight: float) -> np.ndarray:
         """Solve with λ = `weight` and the M of this guess. Returns the next guess."""
-        gaps = like(weight**0.5 * mean_gaps(self._labels, guess, self._n_classes, mu), self._design)
-        weights, scores = self._solve(gaps)
-        inverse = solver(add_to_diagonal(matmul(gaps.T, scores), 1))
-        correction = inverse(matmul(gaps.T, self._free_scores))
-        self._weights = self._free_weights - matmul(weights, correction)
-        self.scores = self._free_scores - matmul(scores, correction)
+        weights, gaps = self._solve(weight**0.5 * mean_gaps(self._labels, guess, self._n_classes, mu))
+        inverse = solver(add_to_diagonal(matmul(gaps, weights), 1))
+        self._weights = self._free_weights - matmul(weights, inverse(matmul(gaps, self._free_weights)))
+        self.scores = matmul(self._design, self._weights)
         return to_numpy(self.scores[len(self._labels) :]).argmax(axis=1)
 
     def left_out_scores(self, rows: np.ndarray) -> np.ndarray:
