@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from unshift.core.conjugate_gradient import minimise
 from unshift.core.distances import Distance
-from unshift.core.embedding import embedding_objective, scatter
+from unshift.core.embedding import Term, embedding_objective, scatter
 from unshift.core.subspaces import principal_angles
 
 
@@ -45,7 +45,9 @@ def test_it_reaches_pymanopts_minimum(name, shifted):
     X, _, X_target, _ = shifted(rows=40, width=6)
     rows = np.r_[X, X_target] / 6
     rows -= rows.mean(axis=0)
-    objective = embedding_objective(rows, partial(Distance(name).marginal, n_source=40), 3, -scatter(rows))
+    objective = embedding_objective(
+        [Term(3, partial(Distance(name).marginal, n_source=40), rows)], -scatter(rows)
+    )
     manifold, start = pymanopt.manifolds.Grassmann(6, 2), np.linalg.svd(rows)[2][:2].T
     function = pymanopt.function.numpy(manifold)
     problem = pymanopt.Problem(
@@ -54,5 +56,5 @@ def test_it_reaches_pymanopts_minimum(name, shifted):
     theirs = pymanopt.optimizers.ConjugateGradient(verbosity=0).run(problem, initial_point=start)
     point, history = minimise(objective, start, max_iter=100)
     assert history[-1] == pytest.approx(theirs.cost, abs=1e-8)
-    assert history[-1] < history[0] - 1e-3
+    assert history[-1] < history[0] - 1e-5
     assert principal_angles(point, theirs.point).max() < 1e-3

@@ -154,7 +154,8 @@ def _side_kernels(
             block = slice(own.start + part.start, own.start + part.stop)
             kernels, sums, logs = [], [], []
             for side, against in zip(sides, exponents, strict=True):
-                exponent, count = against(rows[block]), side.stop - side.start
+                exponent = against(rows[block])
+                count: Array = side.stop - side.start
                 if leave_out and side == own and count > 1:
                     add_to_diagonal(exponent[:, part], -inf)
                     count -= 1

@@ -8,19 +8,19 @@ import numpy as np
 from ..core.a_distance import a_distance
 from ..core.backend import Array, like, matmul, single
 from ..core.distances import DISTANCES
-from ..core.embedding import agreeing_dimension
+from ..core.embedding import agreeing_dimension, to_unit_variance
 from ..core.kernel_rows import KernelRows, kernel_rows
 from ..core.rows import project, scale_columns
 from ..core.subspaces import Subspace, principal_components
 from .base import Transformer
-from .dme_search import Search
+from .dme_search import Found, Search
 from .inputs import Domains, are_classes, encode_classes
 from .samples import in_like_units, pooled_sample
 from .settings import approximates, check_choice, check_number
 
 _EXACT_ROWS, _KERNEL_LANDMARKS = 4000, 1024
 # The principal directions that W is sought in, without and with labels.
-_DIRECTIONS, _DYNAMIC_DIRECTIONS = 400, 100
+_DIRECTIONS, _DYNAMIC_DIRECTIONS = 400, 200
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 20, 100
 
 
@@ -41,8 +41,8 @@ class DME(Transformer):
     mu : "auto" or float from 0 to 1, default "auto"
         The share μ of the distance that is taken within classes. "auto" estimates it every round. 0 matches
         only the whole domains, as the paper does, and reads no labels; without classes, so does "auto".
-    max_iter : int, default 12
-        The most steps on the whole domains, and again in each round. 0 leaves the start: PCA.
+    max_iter : int, default 20
+        The most steps on the whole domains, and two fifths of that in each round. 0 leaves the start: PCA.
     tol : float, default 0.001
         The steps stop once one gains no more than this share of what all have gained.
     n_rounds : int, default 4
@@ -59,8 +59,8 @@ class DME(Transformer):
     approximate : "auto" or bool, default "auto"
         Whether to use `n_landmarks`, `max_rows` and a low-rank kernel, which make the cost linear in rows.
         "auto" does so above 4,000 rows.
-    n_landmarks : int, default 2000
-        The rows of each domain that the approximate form measures the distance on.
+    n_landmarks : int, default 1000
+        The rows of each domain that the approximate form measures the distance on; more within classes.
     max_rows : int, default 5000
         The most rows of each domain that it takes everything else from.
 
@@ -69,7 +69,7 @@ class DME(Transformer):
     n_components_ : int
     projection_ : (n_features, n_components_) array
         W, with orthonormal columns. With a kernel, the coefficients of its centres instead.
-    mean_ : (n_features,) array or None
+    mean_ : (n_features,) array
         Without a kernel, `transform(X)` is `(X - mean_) @ projection_`.
     kernel_ : KernelRows or None
     intercept_ : (n_components_,) array
@@ -101,7 +101,7 @@ class DME(Transformer):
         kernel: str | None = None,
         mu: float | Literal["auto"] = "auto",
         *,
-        max_iter: int = 12,
+        max_iter: int = 20,
         tol: float = 1e-3,
         n_rounds: int = 4,
         distance_weight: float = 1.0,
@@ -109,7 +109,7 @@ class DME(Transformer):
         literal: bool = False,
         rescale: bool | Literal["auto"] = "auto",
         approximate: bool | Literal["auto"] = "auto",
-        n_landmarks: int = 2000,
+        n_landmarks: int = 1000,
         max_rows: int = 5000,
     ) -> None:
         self.n_components = n_components
@@ -136,29 +136,37 @@ class DME(Transformer):
         labels = None if labels is None else labels[kept]
         features, dual = self._features(rows, approximate)
         subspace = self._principal_subspace(features, _DIRECTIONS if labels is None else _DYNAMIC_DIRECTIONS)
-        rows = single(project(features, subspace.mean, subspace.directions / subspace.variances.sum() ** 0.5))
-        width = self.n_components_ = self._dimension(rows, len(kept), labels)
-        rows *= float(subspace.variances.sum() / subspace.variances[:width].sum()) ** 0.5
-        n_landmarks = self.n_landmarks if approximate else len(rows)
-        search = Search(rows, len(kept), width, self.distance, self.max_iter, self.tol, n_landmarks)
-        if self.literal:
-            projection = self._record(search._replace(rows=features).literal(), [])
-        elif labels is None:
-            found = search.marginal(self.distance_weight, self.graph_weight)
-            projection = matmul(subspace.directions, self._record(found, []))
-        else:
-            found, mus, _ = search.dynamic(labels, self.mu, self.distance_weight, self.n_rounds)
-            projection = matmul(subspace.directions, self._record(found, mus))
+        projection, history, mus = self._search(features, subspace, len(kept), labels, approximate)
+        self.n_components_ = projection.shape[1]
+        self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
+        self.mu_history_, self.mu_ = np.array(mus, float), float(mus[-1]) if mus else 0.0
         if dual is None:
-            self.mean_, self.projection_, self.intercept_ = subspace.mean, projection, np.zeros(width)
+            self.mean_, self.projection_, self.intercept_ = (
+                subspace.mean,
+                projection,
+                np.zeros(self.n_components_),
+            )
         else:
-            self.mean_, self.projection_ = None, dual(projection)
+            self.mean_, self.projection_ = np.zeros(0), dual(projection)
             self.intercept_ = -matmul(projection.T, subspace.mean)
 
-    def _record(self, found, mus):
-        self.objective_history_, self.n_iter_ = np.array(found.history), len(found.history) - 1
-        self.mu_history_, self.mu_ = np.array(mus, float), float(mus[-1]) if mus else 0.0
-        return found.point
+    def _search(
+        self, features: Array, subspace: Subspace, n_source: int, labels: np.ndarray | None, approximate: bool
+    ) -> Found:
+        """W on the `features`. Except in the literal form, it is sought within their principal `subspace`."""
+        rows = single(project(features, subspace.mean, subspace.directions / subspace.variances.sum() ** 0.5))
+        width = self._dimension(rows, n_source, labels)
+        n_landmarks = self.n_landmarks if approximate else len(rows)
+        search = Search(rows, n_source, width, self.distance, self.max_iter, self.tol, n_landmarks)
+        if self.literal:
+            return search._replace(rows=features).literal()
+        search = search._replace(rows=to_unit_variance(rows, n_source, width))
+        weights = self.distance_weight, self.graph_weight
+        if labels is None:
+            found = search.marginal(*weights)
+        else:
+            found = search.dynamic(*weights, labels, self.mu, self.n_rounds)
+        return found._replace(point=matmul(subspace.directions, found.point))
 
     def _check_settings(self) -> None:
         check_number(self, "n_components", 1, whole=True, also=["auto"])

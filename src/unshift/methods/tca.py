@@ -16,6 +16,8 @@ from .samples import in_like_units, pooled_sample
 from .settings import approximates, check_choice, check_number
 
 _EXACT_ROWS = 3000
+# K's spectrum falls so fast that beyond this size iteration is as good as a full decomposition.
+_EXACT_SIZE = 256
 
 
 class TCA(Transformer):
@@ -31,8 +33,8 @@ class TCA(Transformer):
     kernel : {"rbf", "linear", "poly"}, default "rbf"
         exp(−γ‖a − b‖²), γ aᵀb or (1 + γ aᵀb)².
     gamma : "auto" or float, default "auto"
-        γ. "auto" is one over the mean squared distance between rows for "rbf", and over their mean squared
-        length otherwise.
+        γ. "auto" is one over the rows' total variance for "rbf", and over their mean squared length
+        otherwise.
     ridge : float, default 1
         The paper's μ. The smaller it is, the closer the means; the larger, the nearer this is to kernel PCA.
     rescale : "auto" or bool, default "auto"
@@ -95,7 +97,9 @@ class TCA(Transformer):
         approximate = approximates(self, domains, above=_EXACT_ROWS)
         domains, self.column_factors_ = in_like_units(self, domains)
         rows, kept = pooled_sample(domains, self.max_rows if approximate else None)
-        self.kernel_ = kernel_rows(self.kernel, rows, self.gamma, self.n_landmarks if approximate else None)
+        self.kernel_ = kernel_rows(
+            self.kernel, rows, self.gamma, self.n_landmarks if approximate else None, width=1
+        )
         matrix = self.kernel_.matrix(rows)
         n_rows, n_centres = matrix.shape
         # Each centre stands for this many columns of the whole K.
@@ -105,7 +109,7 @@ class TCA(Transformer):
             gaps = like(sample_gaps(len(kept), n_rows - len(kept)), matrix)
             axis, shrink = _shrinkage(double(to_numpy(matmul(matrix.T, gaps))), self.ridge / stretch)
             matrix -= matmul(matrix, like(axis, matrix))[:, None] * like(shrink * axis, matrix)
-        found = principal_components(matrix, self.n_components)
+        found = principal_components(matrix, self.n_components, _EXACT_SIZE)
         directions = stretch**0.5 * found.directions if found.directions.size else np.zeros((n_centres, 1))
         self.dual_coef_ = directions - np.outer(shrink * axis, matmul(directions.T, axis))
         self.intercept_ = -matmul(directions.T, found.mean)
