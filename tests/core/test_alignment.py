@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import normalize
 
-from unshift.core.alignment import AlignedRidge
+from unshift.core.alignment import AlignedRidge, mean_gaps
 from unshift.core.backend import to_numpy
 from unshift.core.graph import neighbour_graph, normalised_laplacian
 from unshift.core.kernels import Kernel
@@ -52,3 +52,9 @@ def test_left_out_scores_equal_a_refit_without_the_label(asarray, shifted, n_lan
         without = weights * (np.arange(40) != row)
         refit = AlignedRidge(*problem, n_landmarks=n_landmarks, source_weights=without)
         assert_allclose(scores, to_numpy(refit.scores[row]), atol=1e-6)
+
+
+def test_by_size_gives_every_class_gap_the_same_length():
+    labels, guess = np.arange(30) % 3, np.array([0] * 20 + [1])
+    lengths = np.linalg.norm(mean_gaps(labels, guess, 3, 1, by_size=True).toarray(), axis=1)
+    assert_allclose(lengths, [2**-0.25, 2**-0.25, 0, 0])

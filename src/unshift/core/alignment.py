@@ -15,15 +15,21 @@ from .kernels import Kernel, Nystrom
 _FEW_CLASSES = 48
 
 
-def mean_gaps(labels: np.ndarray, guess: np.ndarray, n_classes: int, mu: float) -> sparse.csr_array:
+def mean_gaps(
+    labels: np.ndarray, guess: np.ndarray, n_classes: int, mu: float, by_size: bool = False
+) -> sparse.csr_array:
     """E with Eᵀ E = M, the MMD matrix at unit Frobenius norm; the source's columns come first.
 
     Row c takes the gap between the domains' means within class c, and the last row that over all classes.
-    A class that no target row is guessed to have has no gap to close.
+    A class that no target row is guessed to have has no gap to close. With `by_size`, each class's gap is
+    measured in its own standard errors, so that a few stray guesses cannot pull as hard as a whole class.
     """
     n, m = len(labels), len(guess)
     in_source, in_target = (np.bincount(codes, minlength=n_classes) for codes in (labels, guess))
     within = mu**0.5 * np.r_[(in_target[labels] > 0) / in_source[labels], -1 / in_target[guess]]
+    if by_size:
+        variances = 1 / in_source + 1 / np.maximum(in_target, 1)
+        within *= np.sqrt(variances.mean() / variances)[np.r_[labels, guess]]
     overall = ((1 - mu) * n_classes) ** 0.5 * np.repeat([1 / n, -1 / m], [n, m])
     places = np.r_[labels, guess, np.full(n + m, n_classes)], np.tile(np.arange(n + m), 2)
     gaps = sparse.csr_array((np.r_[within, overall], places))
@@ -79,9 +85,10 @@ class AlignedRidge:
         summed = matmul(sums, self._design)
         return self._inverse(like(dense(sums).T, summed) if self._nystrom is None else summed.T), summed
 
-    def align(self, guess: np.ndarray, mu: float, weight: float) -> np.ndarray:
+    def align(self, guess: np.ndarray, mu: float, weight: float, *, by_size: bool = False) -> np.ndarray:
         """Solve with λ = `weight` and the M of this guess. Returns the next guess."""
-        weights, gaps = self._solve(weight**0.5 * mean_gaps(self._labels, guess, self._n_classes, mu))
+        sums = mean_gaps(self._labels, guess, self._n_classes, mu, by_size)
+        weights, gaps = self._solve(weight**0.5 * sums)
         inverse = solver(add_to_diagonal(matmul(gaps, weights), 1))
         self._weights = self._free_weights - matmul(weights, inverse(matmul(gaps, self._free_weights)))
         self.scores = matmul(self._design, self._weights)
