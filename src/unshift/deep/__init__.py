@@ -9,6 +9,7 @@ if find_spec("torch") is None:
 
 from .adapter import DeepAdapter
 from .losses import AdversarialLoss, CORALLoss, DynamicMMDLoss, HellingerLoss, MMDLoss
+from .network import Network
 from .training import ramp
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "DynamicMMDLoss",
     "HellingerLoss",
     "MMDLoss",
+    "Network",
     "ramp",
 ]

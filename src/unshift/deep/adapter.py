@@ -38,6 +38,8 @@ class DeepAdapter(Classifier):
     `X` and `X_target` are arrays with two or more axes, tables, tensors or torch data sets. A data set's
     items are rows, or pairs (row, label), in which case `y` may be left out.
 
+    Alignment assumes that both domains have about the same mix of classes, and can do harm if they do not.
+
     Parameters
     ----------
     encoder : torch.nn.Module

@@ -14,6 +14,7 @@ from .rows import Rows
 # The scaling is measured on about this many rows, or entries, of each domain.
 _SCALING_ROWS, _SCALING_ENTRIES = 4096, 2**23
 _LARGEST_SCORE = 6
+_CPU = torch.device("cpu")
 
 
 class Scaling(nn.Module):
@@ -35,9 +36,11 @@ class Scaling(nn.Module):
 
 
 class Network(nn.Module):
-    """Rows in, logits out."""
+    """Rows in, logits out. `example` is a batch of rows, of the type that the network is trained on."""
 
-    def __init__(self, encoder: nn.Module, example: Tensor, n_classes: int, device: torch.device) -> None:
+    def __init__(
+        self, encoder: nn.Module, example: Tensor, n_classes: int, device: torch.device = _CPU
+    ) -> None:
         super().__init__()
         self.encoder = deepcopy(encoder).to(device).eval()
         # Adam's steps underflow in half precision, so such an encoder is trained in float32.
