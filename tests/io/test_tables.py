@@ -159,6 +159,12 @@ def test_a_header_in_a_comment(separator, shifted, read, tmp_path):
     assert (domains.feature_names, list(domains.y)) == (["a", "b"], list(y))
 
 
+@pytest.mark.parametrize("usual", [["7", "8"], ["a", "b"]])
+def test_a_padded_class_far_into_a_file_stays_as_typed(usual, read):
+    domains = read(pd.DataFrame({"x": 0.5, "label": usual * 1000 + ["007"]}), "x\n1\n")
+    assert set(domains.y) == {*usual, "007"}
+
+
 def test_lists_of_numbers_become_columns(shifted, read, tmp_path):
     X, y, _, _ = shifted(30, 4)
     pd.DataFrame({"embedding": list(X), "label": y}).to_parquet(tmp_path / "a.parquet")

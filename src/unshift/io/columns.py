@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from .text import Vocabulary, fit_vocabulary
 
 MAX_LEVELS = 200
 _FEWEST_FOR_MEDIAN, _CELLS_FOR_MEDIANS = 20, 1_000_000
+_COPYING_THREADS = 4
 _CURE = "; --drop, --id or --category changes how the column is read"
 
 
@@ -84,19 +86,30 @@ class TableReading:
         return {theirs: ours for ours, theirs in pairs.items()}
 
     def encode(self, table: Table, gaps: Gaps) -> Any:
-        """The matrix of a table whose columns bear our names."""
+        """The matrix of a table whose columns bear our names. The table loses its numeric columns."""
         words = [
             text.encode(_texts(table, column, self.missing, gaps)) for column, text in self.texts.items()
         ]
-        return self._complete(table, self._start(table, with_text=bool(words)), words, gaps)
+        return self._complete(table, self._take_numbers(table, with_text=bool(words)), words, gaps)
 
-    def _start(self, table: Table, with_text: bool) -> np.ndarray:
-        """The numbers, with NaN for gaps. Without text, categories get room here too, to save a copy."""
+    def _take_numbers(self, table: Table, with_text: bool) -> np.ndarray:
+        """Move the numbers out of a table into a matrix, with NaN for gaps.
+
+        Each column is freed once it is copied, so a large file is not held twice. Without text the
+        matrix becomes the result, and has room for the categories too.
+        """
         room = 0 if with_text else sum(map(len, self.categories.values()))
         dtype = np.float32 if set(table.frame.dtypes[self.numbers]) == {np.dtype("float32")} else np.float64
+        pending = {c: table.numbers(column, self.missing, _CURE) for c, column in enumerate(self.numbers)}
         X = np.zeros((len(table.frame), len(self.numbers) + room), dtype, order="F")
-        for c, column in enumerate(self.numbers):
-            X[:, c] = table.numbers(column, self.missing, _CURE)
+        table.frame = table.frame.drop(columns=self.numbers)
+
+        def move(share: int) -> None:
+            for c in range(share, len(self.numbers), _COPYING_THREADS):
+                X[:, c] = pending.pop(c)
+
+        with ThreadPoolExecutor(_COPYING_THREADS) as pool:
+            list(pool.map(move, range(_COPYING_THREADS)))
         return X
 
     def _complete(self, table: Table, X: np.ndarray, words: list[Any], gaps: Gaps) -> Any:
@@ -104,22 +117,23 @@ class TableReading:
             empty = np.isnan(X[:, c])
             gaps.empty[self.numbers[c]] += int(empty.sum())
             X[empty, c] = self.fill[c]
-        start, (rows, columns) = len(self.numbers), np.zeros((2, 0), int)
+        start, indicators = len(self.numbers), []
         for column, levels in self.categories.items():
             cells = table.text(column, self.missing)
             codes, empty_cells = positions(cells, levels), int((cells == "").sum())
             known = np.flatnonzero(codes >= 0)
             gaps.empty[column] += empty_cells
             gaps.unseen[column] += len(codes) - len(known) - empty_cells
-            rows, columns = np.append(rows, known), np.append(columns, start + codes[known])
+            if words:
+                places = (np.ones(len(known)), (known, codes[known]))
+                indicators.append(sparse.csr_array(places, (len(X), len(levels))))
+            else:
+                X[known, start + codes[known]] = 1
             start += len(levels)
         if not words:
-            X[rows, columns] = 1
             return X
         numbers = sparse.csr_array(X if self.centre is None else (X - self.centre) / self.scale)
-        numbers.resize((len(X), start))
-        indicators = sparse.csr_array((np.ones(len(rows)), (rows, columns)), numbers.shape)
-        return sparse.hstack([numbers + indicators, *words], format="csr")
+        return sparse.hstack([numbers, *indicators, *words], format="csr")
 
 
 def fit_reading(
@@ -131,7 +145,9 @@ def fit_reading(
     reading = TableReading(
         named[Role.NUMBER], np.zeros(0), levels, missing=missing, identifiers=named[Role.IDENTIFIER]
     )
-    X, X_target = (reading._start(table, with_text=bool(named[Role.TEXT])) for table in (source, target))
+    X, X_target = (
+        reading._take_numbers(table, with_text=bool(named[Role.TEXT])) for table in (source, target)
+    )
     # Each domain has its own medians: the source's would pull imputed target rows back across the shift.
     source_fill = np.nan_to_num(_medians(X[:, : len(reading.numbers)], fewest=1))
     target_fill = _medians(X_target[:, : len(reading.numbers)], fewest=_FEWEST_FOR_MEDIAN)

@@ -3,13 +3,15 @@
 import csv
 import math
 import re
-import sys
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import pandas as pd
@@ -18,7 +20,7 @@ import pyarrow as pa
 from .cells import decimal_mark, is_gap, is_number, is_padded, parse_number
 from .errors import InputError, reading_as
 from .files import MIB, check_fits_memory, open_input
-from .layout import find_layout
+from .layout import Layout, find_layout
 from .table import Table, TableFile, tidy
 
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
@@ -48,68 +50,94 @@ def text_encoding(path: Path) -> str:
 
 def open_delimited(path: Path, decimal: str | None = None) -> TableFile:
     encoding = text_encoding(path)
-    lines, is_whole = _first_lines(path, encoding)
+    lines, is_whole, has_lone_cr = _first_lines(path, encoding)
     hint = re.fullmatch(r"sep=(.)\n", lines[0]) if lines else None
     separator = hint[1] if hint else _separator(lines)
     rows = _split(["\n", *lines[1:]] if hint else lines, separator)
     rows = rows if is_whole or len(rows) < 3 else rows[:-1]  # the last may stop inside a quoted cell
     layout = find_layout(rows, str(path))
-    body = rows[layout.first_row :]
-    decimal = decimal or _decimal(body, separator)
     # One spare column catches a row with too many cells, which the parser does not always report.
     width = max(len(layout.names), *map(len, rows[layout.first_row - layout.has_header :])) + 1
-    cells = set(chain.from_iterable(body))
-    # Other spellings of a gap are understood too, but after the parser and more slowly.
-    gaps, codes = list(_USUAL_GAPS | set(filter(is_gap, cells))), set(filter(is_padded, cells))
-    padded = {c for row in body if not codes.isdisjoint(row) for c, cell in enumerate(row) if cell in codes}
-    wordy = set(range(len(layout.names))) - layout.numeric
+    body = [row + [""] * (width - len(row)) for row in rows[layout.first_row :] if any(row)]
+    decimal = decimal or _decimal(body, separator)
+    dialect = {
+        "sep": r"\s+" if separator == " " else separator,
+        "decimal": decimal or ("," if separator == ";" else "."),
+        "encoding": encoding,
+        "names": range(width),
+        "skiprows": layout.first_row,
+        "skipinitialspace": any(separator + " " in line for line in lines),  # it slows the parser
+    }
+    head = pd.DataFrame([row[: len(layout.names)] for row in body], columns=layout.names, dtype=object)
+    return TableFile(
+        Table(str(path), head.drop(columns="", errors="ignore"), decimal, layout.has_header),
+        _Parser(path, dialect, layout, body, decimal, has_lone_cr).chunks,
+    )
 
-    def chunks(as_text: Collection[str], size: int | None) -> Iterator[Table]:
+
+@dataclass
+class _Parser:
+    """Reads all of a file whose first rows, `body`, have settled its dialect and layout."""
+
+    path: Path
+    dialect: dict[str, Any]
+    layout: Layout
+    body: list[list[str]]
+    decimal: str | None
+    has_lone_cr: bool
+
+    def chunks(self, as_text: Collection[str], size: int | None) -> Iterator[Table]:
         if size is None:
-            check_fits_memory(path)
-        typed = padded | wordy | {c for c, name in enumerate(layout.names) if name in as_text}
-        # Python's text stream makes every line end a \n; pandas alone miscounts rows that end in \r.
-        with _parsing(path), open_input(path, encoding) as stream:
-            reader = pd.read_csv(
-                stream,
-                sep=r"\s+" if separator == " " else separator,
-                decimal=decimal or ("," if separator == ";" else "."),
-                header=None,
-                names=range(width),
-                index_col=False,
-                skiprows=layout.first_row,
-                skip_blank_lines=False,
-                skipinitialspace=any(separator + " " in line for line in lines),  # it slows the parser
-                dtype=dict.fromkeys(typed, pd.ArrowDtype(pa.string())),
-                keep_default_na=False,
-                na_values={c: [""] if c in typed else gaps for c in range(width)},
-                chunksize=size or sys.maxsize,
+            check_fits_memory(self.path)
+        cells = set(chain.from_iterable(self.body))
+        codes = set(filter(is_padded, cells))
+        typed = {
+            c for row in self.body if not codes.isdisjoint(row) for c, cell in enumerate(row) if cell in codes
+        }
+        typed |= {
+            c for c, name in enumerate(self.layout.names) if name in as_text or c not in self.layout.numeric
+        }
+        # Other spellings of a gap are understood too, but after the parser and more slowly.
+        usual = list(_USUAL_GAPS | set(filter(is_gap, cells)))
+        read = partial(
+            pd.read_csv,
+            **self.dialect,
+            header=None,
+            index_col=False,
+            skip_blank_lines=False,
+            dtype=dict.fromkeys(typed, pd.ArrowDtype(pa.string())),  # parsed faster than "str"
+            keep_default_na=False,
+            na_values={c: [""] if c in typed else usual for c in self.dialect["names"]},
+        )
+        with _parsing(self.path), open_input(self.path, self.dialect["encoding"]) as stream:
+            # Given a path, pandas reads on several cores, but miscounts rows that end in a lone CR.
+            frames = (
+                read(stream, chunksize=size)
+                if size
+                else map(read, [stream if self.has_lone_cr else self.path])
             )
             while True:
                 # A column of numbers with a stray word comes back mixed, and is reported with its row later.
                 with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                    frame = next(reader, None)
+                    frame = next(frames, None)
                 if frame is None:
                     return
-                for c in typed:
-                    frame[c] = frame[c].astype("str")
-                frame.index += layout.first_row + 1
-                yield tidy(frame, layout, str(path), decimal, is_last=size is None or len(frame) < size)
-
-    filled = [(row + [""] * width)[: len(layout.names)] for row in body if any(row)]
-    head = pd.DataFrame(filled, columns=layout.names, dtype=object).drop(columns="", errors="ignore")
-    return TableFile(Table(str(path), head, decimal, layout.has_header), chunks)
+                frame.index += self.layout.first_row + 1
+                yield tidy(
+                    frame, self.layout, str(self.path), self.decimal, is_last=not size or len(frame) < size
+                )
 
 
-def _first_lines(path: Path, encoding: str) -> tuple[list[str], bool]:
-    """Enough lines to judge the file by, and whether they are all of it."""
+def _first_lines(path: Path, encoding: str) -> tuple[list[str], bool, bool]:
+    """Enough lines to judge the file by, whether they are all of it, and whether one ends in a lone CR."""
     with open_input(path, encoding) as stream:
         lines = list(islice(stream, _HEAD_LINES))
         more = _HEAD_CHARACTERS * _HEAD_LINES // sum(map(len, lines), 1)
         lines += islice(stream, min(more, _MOST_HEAD_LINES))
         if lines and lines[0].count("\0") > 1:
             raise InputError(f"{path} {_NOT_TEXT}")
-        return lines, not stream.read(1)
+        line_ends = getattr(stream, "newlines", None)
+        return lines, not stream.read(1), "\r" in (line_ends if isinstance(line_ends, tuple) else [line_ends])
 
 
 @contextmanager
@@ -159,7 +187,7 @@ def _separator(lines: list[str]) -> str:
 
 def _decimal(rows: list[list[str]], separator: str) -> str | None:
     """The file's decimal mark, or None where cells such as 1,500 leave it open."""
-    cells = list(islice((cell for row in rows for cell in row if "." in cell or "," in cell), 2000))
+    cells = list(islice((cell for row in rows for cell in row if "." in cell or "," in cell), 500))
     if mark := decimal_mark(map(parse_number, cells)):
         return mark
     has_commas = any("," in cell and is_number(cell) for cell in cells)

@@ -22,7 +22,7 @@ _SERIAL_WORDS = {
 _DATE_WORDS = {"date", "datum", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "epoch", "ts", "at", "created", "updated"}
 _EPOCH_POWERS = (9, 12, 15, 18)  # seconds since 1970, and thousandths of them
-_ROWS_TO_JUDGE = 5000
+_ROWS_TO_JUDGE = 2000
 _FEW_VALUES = 12
 
 

@@ -32,6 +32,7 @@ class Table:
     decimal: str | None = "."
     has_header: bool = True
     notes: list[str] = field(default_factory=list)
+    _factors: dict[str, tuple[np.ndarray, pd.Index]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def columns(self) -> list[str]:
@@ -56,14 +57,20 @@ class Table:
             f"{option}: {self.name} has no column {quoted(name)}; it has {listed(self.columns, 12)}"
         )
 
+    def _factorized(self, column: str) -> tuple[np.ndarray, pd.Index]:
+        """A column's distinct values, and each cell's position among them (-1 if it is empty)."""
+        if column not in self._factors:
+            self._factors[column] = pd.factorize(self.frame[column])
+        return self._factors[column]
+
     def text(self, column: str, missing: Collection[str] = ()) -> pd.Categorical:
         """A column's cells as text, with "" for the empty ones."""
-        codes, distinct = pd.factorize(self.frame[column])
+        codes, distinct = self._factorized(column)
         texts = [as_text(value) for value in distinct.tolist()]
         if gaps := set(map(spelling_key, missing)):
             texts = ["" if spelling_key(text) in gaps else text for text in texts]
         merged, names = pd.factorize(np.array([*texts, ""], dtype=object))
-        return pd.Categorical.from_codes(merged[codes], pd.Index(names, dtype=object))
+        return pd.Categorical.from_codes(merged, pd.Index(names, dtype=object)).take(codes)
 
     def parse(self, column: str, missing: Collection[str] = ()) -> Parsed:
         """Read as many of a column's cells as possible as numbers; the others become NaN."""
@@ -72,7 +79,7 @@ class Table:
             nowhere = np.zeros(len(cells), bool)
             parsed = Parsed(cells.to_numpy(float), nowhere, nowhere)
         else:
-            codes, distinct = pd.factorize(cells)
+            codes, distinct = self._factorized(column)
             cells = np.append(distinct.to_numpy(object), "")  # code -1, an empty cell, picks the last
             parsed = Parsed(*(part[codes] for part in _parse(cells, self.decimal, missing)))
         return parsed._replace(values=_without_markers(parsed.values, missing))
@@ -191,7 +198,8 @@ def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None, is
 
 
 def _is_blank(cells: pd.Series) -> pd.Series:
-    return cells.isna() | (cells.dtype.kind == "O" and cells.astype("str").str.isspace())
+    texts = cells.astype("str") if cells.dtype == object else cells
+    return cells.isna() | (cells.dtype.kind in "OU" and texts.str.isspace().fillna(False).astype(bool))
 
 
 def _footer_kind(frame: pd.DataFrame) -> str | None:

@@ -122,7 +122,9 @@ def identifier_frame(table: Table, names: list[str]) -> pd.DataFrame:
     """Identifier columns as they go to the output: stored integers as they are, and all else as text."""
     frame = table.frame[names]
     for name, cells in frame.items():
-        if cells.dtype.kind not in "iu" and cells.dtype != "str":
+        if cells.dtype.kind == "U" or cells.dtype == "str":
+            frame[name] = cells.astype("str")
+        elif cells.dtype.kind not in "iu":
             frame[name] = pd.array(table.text(name), dtype="str")
     return frame.reset_index(drop=True)
 
