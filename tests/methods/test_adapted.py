@@ -8,8 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-import unshift
-from unshift import GFK, MEDA, AdaptedClassifier, AdaptedRegressor
+from unshift import GFK, KMM, MEDA, AdaptedClassifier, AdaptedRegressor
 from unshift.methods.linear import LogisticClassifier, RidgeRegressor
 from unshift.methods.preparation import PREPARATIONS, Preparation
 from unshift.methods.source_only import SourceOnlyClassifier, SourceOnlyRegressor
@@ -34,9 +33,9 @@ def test_one_of_ours_gets_the_adapted_target(shifted):
 def test_weights_reach_the_estimator_or_draw_its_rows(shifted):
     X, y, X_target, y_target = shifted()
     part = X_target[y_target == 0]
-    model = AdaptedRegressor(unshift.KMM(), Ridge()).fit(X, y, X_target=part)
+    model = AdaptedRegressor(KMM(), Ridge()).fit(X, y, X_target=part)
     assert_allclose(model.estimator_.coef_, Ridge().fit(X, y, model.adapter_.weights_).coef_)
-    model = AdaptedClassifier(unshift.KMM(), KNeighborsClassifier(len(X) // 2)).fit(X, y, X_target=part)
+    model = AdaptedClassifier(KMM(), KNeighborsClassifier(len(X) // 2)).fit(X, y, X_target=part)
     assert model.estimator_.classes_.tolist() == [0, 1, 2]
     assert model.predict_proba(X)[:, 0].mean() > 0.5
 
@@ -71,6 +70,12 @@ def test_standard_preparation_scores_each_domain_by_itself(shifted):
     preparation = Preparation("standard")
     assert_allclose(preparation.fit_transform(X, X_target=X_target), StandardScaler().fit_transform(X))
     assert_allclose(preparation.transform(X_target), StandardScaler().fit_transform(X_target), atol=0.01)
+
+
+def test_default_preparation_keeps_classes_along_one_column_apart():
+    y = np.arange(400) % 4
+    X = (10 + y + np.random.default_rng(0).normal(0, 0.1, 400))[:, None]
+    assert AdaptedClassifier(Preparation(), MEDA()).fit(X, y, X_target=2 * X).score(2 * X, y) > 0.95
 
 
 @pytest.mark.parametrize("how", PREPARATIONS)

@@ -84,4 +84,7 @@ class Preparation(Transformer):
             rows = (dense(rows) - like(mean, rows)) * like(1 / spread, rows)
         else:
             rows = project(rows, mean, self.directions_ / spread[:, None])
-        return unit_rows(rows) if self.how == "auto" else rows
+        if self.how != "auto":
+            return rows
+        # The constant keeps a row's distance from the mean, which is much of what a few columns can tell.
+        return unit_rows(stack([rows, namespace(rows).ones_like(rows[:, :1])], axis=1))
