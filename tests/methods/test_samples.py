@@ -47,6 +47,17 @@ def test_torch_and_sparse_rows_serve_any_fit(model, shifted):
         assert model.fit(fitted(X), y, X_target=fitted(X_target)).score(asked(X_target), y_target) > 0.9
 
 
+@pytest.mark.parametrize("gap", [1e2, 1e9])
+def test_a_target_far_away(model, shifted, gap):
+    X, y, X_target, y_target = shifted()
+    model.fit(X, y, X_target=X_target + gap)
+    if isinstance(model.adapter, KMM):  # it moves no features, but must not stake all on the nearest rows
+        assert np.bincount(y, model.adapter_.weights_).min() > 30
+    else:
+        assert model.score(X, y, sample_domain=1) > 0.9
+        assert model.score(X_target + gap, y_target) > 0.9
+
+
 def test_a_target_of_one_row(model, shifted):
     X, y, X_target, y_target = shifted()
     assert model.fit(X, y, X_target=X_target[:1]).score(X_target[:1], y_target[:1]) == 1

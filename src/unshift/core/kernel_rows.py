@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .backend import Array, dense, double, like, matmul, single, to_numpy
 from .blocks import map_rows, sample_rows
+from .far_gap import across, far_gap
 from .kernels import Kernel, Nystrom
 from .rows import moments, scale_columns
 
@@ -19,12 +20,13 @@ class KernelRows(NamedTuple):
     origin: np.ndarray
     factors: np.ndarray
     centres: Array  # NumPy or sparse, and already moved and scaled
+    axis: np.ndarray | None = None  # a direction that the kernel is blind to
 
     def scaled(self, rows: Array) -> Array:
         if sparse.issparse(self.centres):  # which cannot be centred, and so need float64
             return scale_columns(double(sparse.csr_array(to_numpy(rows))), self.factors)
         rows = dense(rows)
-        return (rows - like(self.origin, rows)) * like(self.factors, rows)
+        return across(rows - like(self.origin, rows), self.axis) * like(self.factors, rows)
 
     def _centres_like(self, rows: Array) -> Array:
         return self.centres if sparse.issparse(self.centres) else like(self.centres, rows)
@@ -58,17 +60,27 @@ class KernelRows(NamedTuple):
 
 
 def kernel_rows(
-    name: str, rows: Array, gamma: float | str, n_centres: int | None = None, width: float = 2.0
+    name: str,
+    rows: Array,
+    gamma: float | str,
+    n_centres: int | None = None,
+    *,
+    width: float = 2.0,
+    n_source: int | None = None,
 ) -> KernelRows:
     """The kernel against `rows`, or a sample of them.
 
     A γ of "auto" is 1 / (`width` × the total variance) for "rbf", and 1 / (the mean squared length) for
-    the others. Only "rbf" moves the origin, since only it is the same afterwards.
+    the others. Only "rbf" moves the origin, since only it is the same afterwards. Given `n_source`, "rbf" at
+    that γ is also blind to a `far_gap`, or it would see each domain as one point.
     """
+    axis = far_gap(rows, n_source) if n_source and (name, gamma) == ("rbf", "auto") else None
     _, mean, variance = moments(rows)
+    if axis is not None:
+        variance = moments(rows, lambda block: across(block - like(mean, block), axis)).variance
     size = width * variance.sum() if name == "rbf" else variance.sum() + mean @ mean
     factor = (size or 1.0) ** -0.5 if isinstance(gamma, str) else gamma**0.5
     centres = sample_rows(rows, n_centres or rows.shape[0])
     origin = mean if name == "rbf" and not sparse.issparse(rows) else np.zeros_like(mean)
-    kernel = KernelRows(name, origin, np.full(len(mean), factor), centres)
+    kernel = KernelRows(name, origin, np.full(len(mean), factor), centres, axis)
     return kernel._replace(centres=to_numpy(kernel.scaled(centres)))

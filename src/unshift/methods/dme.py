@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from ..core.a_distance import a_distance
-from ..core.backend import Array, like, matmul, single
+from ..core.backend import Array, double, like, matmul, single
 from ..core.distances import DISTANCES
 from ..core.embedding import agreeing_dimension, to_unit_variance
+from ..core.far_gap import across, far_gap
 from ..core.kernel_rows import KernelRows, kernel_rows
-from ..core.rows import project, scale_columns
+from ..core.rows import moments, project, scale_columns
 from ..core.subspaces import Subspace, principal_components
 from .base import Transformer
 from .dme_search import Found, Search
@@ -73,6 +74,7 @@ class DME(Transformer):
         Without a kernel, `transform(X)` is `(X - mean_) @ projection_`.
     kernel_ : KernelRows or None
     intercept_ : (n_components_,) array
+        With a kernel, what is added to centre the output.
     column_factors_ : (n_features,) array or None
         What the columns are multiplied by first.
     n_iter_ : int
@@ -134,21 +136,17 @@ class DME(Transformer):
         labels = self._classes(domains)
         rows, kept = pooled_sample(domains, self.max_rows if approximate else None, labels)
         labels = None if labels is None else labels[kept]
-        features, dual = self._features(rows, approximate)
+        features, to_projection = self._features(rows, len(kept), approximate)
         subspace = self._principal_subspace(features, _DIRECTIONS if labels is None else _DYNAMIC_DIRECTIONS)
         projection, history, mus = self._search(features, subspace, len(kept), labels, approximate)
         self.n_components_ = projection.shape[1]
         self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
         self.mu_history_, self.mu_ = np.array(mus, float), float(mus[-1]) if mus else 0.0
-        if dual is None:
-            self.mean_, self.projection_, self.intercept_ = (
-                subspace.mean,
-                projection,
-                np.zeros(self.n_components_),
-            )
+        self.projection_ = to_projection(projection)
+        if self.kernel is None:
+            self.mean_, self.intercept_ = moments(rows).mean, np.zeros(0)
         else:
-            self.mean_, self.projection_ = np.zeros(0), dual(projection)
-            self.intercept_ = -matmul(projection.T, subspace.mean)
+            self.mean_, self.intercept_ = np.zeros(0), -matmul(projection.T, subspace.mean)
 
     def _search(
         self, features: Array, subspace: Subspace, n_source: int, labels: np.ndarray | None, approximate: bool
@@ -193,12 +191,14 @@ class DME(Transformer):
             raise ValueError(f"mu={self.mu} needs two or more classes in y. Without them, use mu=0.")
         return None
 
-    def _features(self, rows: Array, approximate: bool) -> tuple[Array, Callable | None]:
-        """The rows in the space that W projects from and, with a kernel, the map from W to coefficients."""
+    def _features(self, rows: Array, n_source: int, approximate: bool) -> tuple[Array, Callable]:
+        """The rows in the space that W projects from, and the map from W to `projection_`."""
         self.kernel_: KernelRows | None = None
         if self.kernel is None:
-            return rows, None
-        self.kernel_ = kernel_rows("rbf", rows, "auto", _KERNEL_LANDMARKS if approximate else None, width=8)
+            axis = None if self.literal else far_gap(rows, n_source)
+            return across(rows if axis is None else double(rows), axis), lambda W: across(W.T, axis).T
+        n_centres = _KERNEL_LANDMARKS if approximate else None
+        self.kernel_ = kernel_rows("rbf", rows, "auto", n_centres, width=8, n_source=n_source)
         return self.kernel_.features(rows)
 
     def _principal_subspace(self, features: Array, count: int) -> Subspace:

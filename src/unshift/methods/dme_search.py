@@ -74,7 +74,7 @@ class Search(NamedTuple):
         for _ in track(range(n_rounds if self.max_iter else 0), "Matching classes"):
             projected = matmul(self.rows, like(point, self.rows))
             source, target = projected[: self.n_source], projected[self.n_source :]
-            guess = guess_labels(projected, labels)
+            guess = _guess_labels(projected, labels)
             mus.append(AdaptiveFactor(source, labels, target)(guess) if isinstance(mu, str) else mu)
             both = np.r_[labels, guess]
             within = found.total - between_scatter(self.rows, both)
@@ -119,13 +119,12 @@ class Search(NamedTuple):
         return Found(*minimise(objective, start, self.max_iter, self.tol), [])
 
 
-def guess_labels(projected: Array, labels: np.ndarray) -> np.ndarray:
+def _guess_labels(projected: Array, labels: np.ndarray) -> np.ndarray:
     """The target's labels by kernel ridge regression on unit rows, smoothed over their neighbour graph."""
     unit, no_graph = unit_rows(projected), sparse.csr_array((len(projected),) * 2, dtype=np.float32)
     n_landmarks = max(_GUESS_LANDMARKS, min(4 * (labels.max() + 1), 2000))
-    scores = own = to_numpy(
-        AlignedRidge(unit, labels, Kernel(), no_graph, 1.0, n_landmarks=n_landmarks).scores
-    )
+    model = AlignedRidge(unit, labels, Kernel(), no_graph, ridge=1.0, n_landmarks=n_landmarks)
+    scores = own = to_numpy(model.scores)
     laplacian = normalised_laplacian(neighbour_graph(unit, _GUESS_NEIGHBOURS, GROUP_ROWS))
     for _ in range(_SMOOTHING_STEPS):
         scores = _SMOOTHING * (scores - laplacian @ scores) + (1 - _SMOOTHING) * own

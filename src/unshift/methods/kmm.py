@@ -114,7 +114,7 @@ class KMM(Estimator):
     def _fit_exactly(self, domains: Domains) -> None:
         rows, kept = pooled_sample(domains, None)
         n_source = len(kept)
-        matrix = single(kernel_rows("rbf", rows, self.gamma).matrix(rows[:n_source]))
+        matrix = single(kernel_rows("rbf", rows, self.gamma, n_source=n_source).matrix(rows[:n_source]))
         # The weights' sum is fixed, so centring changes no minimum. It does remove the largest eigenvalue.
         xp, means = namespace(matrix), matrix[:, :n_source].mean(1)
         wanted = n_source * (matrix[:, n_source:].mean(1) - means)
@@ -124,7 +124,8 @@ class KMM(Estimator):
 
     def _fit_landmarks(self, domains: Domains) -> None:
         rows, kept = pooled_sample(domains, self.max_rows)
-        kernel, n_source = kernel_rows("rbf", rows, self.gamma, self.n_landmarks), len(kept)
+        n_source = len(kept)
+        kernel = kernel_rows("rbf", rows, self.gamma, self.n_landmarks, n_source=n_source)
         features, dual = kernel.features(rows)
         features -= features[:n_source].mean(0)
         own, goal = features[:n_source], n_source * features[n_source:].mean(0)

@@ -97,9 +97,8 @@ class TCA(Transformer):
         approximate = approximates(self, domains, above=_EXACT_ROWS)
         domains, self.column_factors_ = in_like_units(self, domains)
         rows, kept = pooled_sample(domains, self.max_rows if approximate else None)
-        self.kernel_ = kernel_rows(
-            self.kernel, rows, self.gamma, self.n_landmarks if approximate else None, width=1
-        )
+        most = self.n_landmarks if approximate else None
+        self.kernel_ = kernel_rows(self.kernel, rows, self.gamma, most, width=1, n_source=len(kept))
         matrix = self.kernel_.matrix(rows)
         n_rows, n_centres = matrix.shape
         # Each centre stands for this many columns of the whole K.
