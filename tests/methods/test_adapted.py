@@ -40,6 +40,11 @@ def test_weights_reach_the_estimator_or_draw_its_rows(shifted):
     assert model.predict_proba(X)[:, 0].mean() > 0.5
 
 
+def test_a_distant_target_does_not_spoil_the_sources_model(shifted):
+    X, y, X_target, _ = shifted()
+    assert AdaptedClassifier(GFK()).fit(X, y, X_target=X_target + 1e4).score(X, y) > 0.95
+
+
 def test_a_classifier_is_no_adapter(shifted):
     with pytest.raises(ValueError, match="adapter must be a transformer or reweighter"):
         AdaptedClassifier(MEDA()).fit(*shifted()[:3])

@@ -40,7 +40,8 @@ class LinearModel(Estimator):
         rows = self._per_row(rows)
         found = moments(rows)
         if domains.adapting:  # or a column that is all but constant in the source would swamp the target
-            found = pool_moments(found, moments(to_numpy(domains.target), self._per_row))
+            in_target = moments(to_numpy(domains.target), self._per_row)
+            found = pool_moments(found, in_target._replace(mean=found.mean))  # the gap is not spread
         shared = float(found.variance.mean()) ** 0.5 or 1.0
         spread = spreads(found) if self.scaling == "standard" else shared if self.scaling == "shared" else 1.0
         factors = np.broadcast_to(1 / spread, rows.shape[1])
