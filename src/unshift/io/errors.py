@@ -24,7 +24,9 @@ def reading_as(kind: str, path: object) -> Iterator[None]:
 def require(extra: str, purpose: str, *modules: str) -> None:
     """Say which command installs an extra, if any of its modules is missing."""
     if not all(find_spec(module) for module in modules):
-        raise InputError(f'{purpose} needs more packages: pip install "unshift[{extra}]"')
+        raise InputError(
+            f'{purpose} needs more packages; in the unshift folder, run: pip install ".[{extra}]"'
+        )
 
 
 def quoted(value: object) -> str:

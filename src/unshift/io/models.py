@@ -86,7 +86,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise InputError(
                 f"{path} is from a newer unshift (format version {manifest['version']}; "
                 "this release reads up "
-                f"to {FORMAT_VERSION}); upgrade with: pip install --upgrade unshift"
+                f"to {FORMAT_VERSION}); upgrade unshift to open it"
             )
         arrays = {}
         for name in set(archive.namelist()) - {_MANIFEST}:
