@@ -91,7 +91,7 @@ def test_only_classes_make_it_dynamic(shifted):
 
 def test_the_dimension_follows_the_data(shifted, misleading):
     X, y, X_target, _ = shifted(width=60)
-    assert 20 <= DME(mu=0).fit(X, y, X_target=X_target).n_components_ < 60
+    assert 30 <= DME(mu=0).fit(X, y, X_target=X_target).n_components_ < 60
     assert DME(500, mu=0).fit(X, y, X_target=X_target).n_components_ == 60
     X, y, X_target, _ = misleading
     assert [DME().fit(X, y, X_target=rows).n_components_ for rows in (X[:80], X_target)] == [8, 7]

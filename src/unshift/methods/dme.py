@@ -22,7 +22,7 @@ from .settings import approximates, check_choice, check_number
 _EXACT_ROWS, _KERNEL_LANDMARKS = 4000, 1024
 # The principal directions that W is sought in, without and with labels.
 _DIRECTIONS, _DYNAMIC_DIRECTIONS = 400, 200
-_FEWEST_COMPONENTS, _MOST_COMPONENTS = 20, 100
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 30, 100
 
 
 class DME(Transformer):
@@ -35,7 +35,7 @@ class DME(Transformer):
     ----------
     n_components : "auto" or int, default "auto"
         The dimension d, reduced to what the data supports. "auto" is where the domains' principal subspaces
-        start to disagree, from 20 (or the number of classes) to 100.
+        start to disagree, from 30 (or the number of classes) to 100.
     distance : {"mmd", "mmd-poly", "hellinger", "kl", "bhattacharyya"}, default "mmd"
     kernel : None or "rbf", default None
         "rbf" is the nonlinear DME, which projects from a Gaussian kernel's space.
