@@ -16,7 +16,7 @@ from ..core.subspaces import Subspace, principal_components
 from .base import Transformer
 from .dme_search import Found, Search
 from .inputs import Domains, are_classes, encode_classes
-from .samples import in_like_units, pooled_sample
+from .samples import FEWEST_TARGET_ROWS, in_like_units, pooled_sample
 from .settings import approximates, check_choice, check_number
 
 _EXACT_ROWS, _KERNEL_LANDMARKS = 4000, 1024
@@ -131,6 +131,9 @@ class DME(Transformer):
 
     def _fit(self, domains: Domains) -> None:
         self._check_settings()
+        if domains.target.shape[0] < FEWEST_TARGET_ROWS and not self.literal:
+            # To match so few rows, it would have to give up what tells the classes apart.
+            domains = domains._replace(target=domains.source)
         approximate = approximates(self, domains, above=_EXACT_ROWS)
         domains, self.column_factors_ = in_like_units(self, domains)
         labels = self._classes(domains)

@@ -15,7 +15,7 @@ from .settings import check_choice
 # Units are unlike if columns this many times the size of the median one hold this share of the variance.
 _OUTSIZED, _DROWNING = 20, 0.8
 _PROBED_ENTRIES, _PROBED_ROWS = 2**15, 100
-_FEWEST_TARGET_ROWS = 10
+FEWEST_TARGET_ROWS = 10
 
 
 def _count_nonzero(rows: Array) -> np.ndarray:
@@ -66,7 +66,7 @@ def pooled_sample(domains: Domains, most: int | None, classes: np.ndarray | None
 
 def padded_target(domains: Domains) -> Array:
     """The target, filled up with source rows if it is too small to have a mean and a shape of its own."""
-    missing = _FEWEST_TARGET_ROWS - domains.target.shape[0]
+    missing = FEWEST_TARGET_ROWS - domains.target.shape[0]
     if missing <= 0 or not domains.adapting:
         return domains.target
-    return stack([sample_rows(domains.target, _FEWEST_TARGET_ROWS), sample_rows(domains.source, missing)])
+    return stack([sample_rows(domains.target, FEWEST_TARGET_ROWS), sample_rows(domains.source, missing)])
