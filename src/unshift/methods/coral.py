@@ -5,8 +5,18 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, dense, double, gram, like, matmul, single, to_numpy, top_eigenpairs
+from ..core.backend import (
+    Array,
+    add_to_diagonal,
+    dense,
+    double,
+    like,
+    matmul,
+    single,
+    to_numpy,
+)
 from ..core.blocks import map_rows
+from ..core.matrix_roots import matrix_root
 from ..core.rows import Moments, moments, project, scale_columns
 from ..core.subspaces import covariance, principal_components
 from .base import Transformer
@@ -78,7 +88,7 @@ class CORAL(Transformer):
             spreads = [max(spreads) or 1.0] * 2
         (colour, target_rest), (whiten, source_rest) = map(self._power, sides, found, spreads, (0.5, -0.5))
         ratio = spreads[0] / spreads[1]
-        self.alignment_ = ratio * double(to_numpy(matmul(whiten, like(colour, whiten))))
+        self.alignment_ = ratio * double(matmul(whiten, colour))
         self.outer_scale_ = None if sparse.issparse(domains.source) else ratio * source_rest * target_rest
 
     def _power(self, X: Array, found: Moments, spread: float, power: float) -> tuple[Array, float]:
@@ -89,11 +99,11 @@ class CORAL(Transformer):
             mean = np.zeros(directions.shape[1])
         # float32 is enough while shrinkage lifts the smallest eigenvalues well above its rounding.
         precision = single if self.shrinkage_ > 1e-4 * width else double
-        values, vectors = top_eigenpairs(precision(covariance(X, mean, spread, precision)), len(mean))
-        values = values.clip(0)
-        rest = max(width - float(values.sum()), 0) / max(width - len(values), 1)
-        halves = vectors * (keep * values + self.shrinkage_) ** (power / 2)
-        return gram(halves.T), (keep * rest + self.shrinkage_) ** power
+        matrix = precision(to_numpy(covariance(X, mean, spread, precision)))
+        rest = max(width - float(matrix.trace()), 0) / max(width - len(matrix), 1)
+        matrix *= keep
+        root = matrix_root(add_to_diagonal(matrix, self.shrinkage_), self.shrinkage_, inverse=power < 0)
+        return root, (keep * rest + self.shrinkage_) ** power
 
     def _map(self, rows: Array, source: bool) -> Array:
         rows, mean = scale_columns(rows, self.column_factors_), self.means_[int(source)]
