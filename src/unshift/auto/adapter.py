@@ -1,137 +1,181 @@
 """The default classifier."""
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, like, stack, to_numpy
+from ..core.backend import Array, like, single, to_numpy
 from ..core.blocks import map_rows, sample_indices, sample_rows, take_rows
 from ..core.progress import track
-from ..core.rows import unit_rows
 from ..methods.base import Classifier, softmax
 from ..methods.inputs import Domains
-from ..methods.settings import approximates
-from .aligners import Aligner, Embedded, align_together, shared_guess
-from .anchors import Anchor, balanced_accuracy, fit_anchor, held_out_folds
-from .class_mix import counted_shares, explained_shift, likeliest_shares, lopsided_prior, normalised, padded
-from .neighbours import Neighbours, mutual_graph, purity, smoothed
-from .views import View, Viewed, choose_views
+from ..methods.settings import approximates, check_number
+from .aligners import Embedded, fit_aligners
+from .anchors import Anchor, fit_anchor, held_out_folds, merits
+from .class_mix import Gap, Mix, counted_shares, inherited_shares, likeliest_shares, normalised
+from .neighbours import Neighbours, link_target, smoothed
+from .views import Viewed, choose_views
+from .voting import Voters, cast_ballots
 
-_SOURCE_ROWS, _TARGET_ROWS = 20_000, 4000
-
-
-class Voters(NamedTuple):
-    view: View
-    anchor: Anchor
-    aligner: Aligner
-    anchor_weight: float
-    aligner_weight: float
-
-
-def merits(accuracies: np.ndarray) -> np.ndarray:
-    """1 for a voter within 2 points of the best on the source, falling by a factor of e every 5 more."""
-    return np.exp(-np.maximum(np.max(accuracies) - accuracies - 0.02, 0) / 0.05)
+# The source's sample is five times the target's, unless that makes more than this many dense entries.
+_SOURCE_ENTRIES = 2**25
+# Averaging voters and neighbours makes them more often right but no surer, which this power makes up for.
+_SHARPNESS = 1.3
 
 
 class AutoAdapter(Classifier):
-    """The default: raw features in, nothing to tune, and rarely worse than not adapting."""
+    """The default: raw features in, nothing to tune, and rarely worse than not adapting.
 
-    def __init__(self, approximate: bool | Literal["auto"] = "auto") -> None:
+    It takes two views of the features. In each, a logistic regression (the anchor) estimates the target's mix
+    of classes, each domain is standardised under that mix, and a MEDA (the aligner) learns the target's
+    labels. Each of the four votes according to its held-out accuracy on the source. As far as a changed mix
+    explains the shift, the anchors decide alone.
+
+    Parameters
+    ----------
+    approximate : "auto" or bool, default "auto"
+        Whether to fit on samples of domains that are larger than `max_rows`. False fits on every row, in time
+        that is quadratic in the target's.
+    max_rows : int, default 4000
+        The size of the target's sample. The source's is up to five times that, and keeps rare classes.
+
+    Attributes
+    ----------
+    classes_ : (n_classes,) array
+    class_shares_, source_shares_ : (n_classes,) arrays
+        The target's estimated shares, and the source's.
+    explained_shift_ : float from 0 to 1
+        How much of the gap between the domains' means a changed mix of classes explains.
+    adaptation_weight_ : float from 0 to 1
+        The adapted vote's weight. The anchors' vote under the estimated mix has the rest.
+    changed_share_ : float from 0 to 1
+        The share of target rows whose label is not the one that the anchors alone would give.
+    purity_ : float from 0 to 1
+        How far above chance neighbours share a class, which sets how much say they get.
+    source_accuracies_, weights_ : dict from a voter's name to float
+        Its balanced accuracy on held-out source rows, and its share of the adapted vote.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from unshift import AutoAdapter
+    >>> X, y = load_digits(return_X_y=True)
+    >>> model = AutoAdapter().fit(X[:900], y[:900], X_target=3 * X[900:] + 20)
+    >>> model.score(3 * X[900:] + 20, y[900:]) > 0.9
+    True
+    """
+
+    def __init__(self, approximate: bool | Literal["auto"] = "auto", max_rows: int = 4000) -> None:
         self.approximate = approximate
+        self.max_rows = max_rows
 
     def _fit(self, domains: Domains) -> None:
+        self.source_shares_, self.adapted_ = np.bincount(domains.y) / len(domains.y), domains.adapting
         source, labels, target = self._sample(domains)
-        self.source_shares_ = np.bincount(domains.y) / len(domains.y)
         views = [Viewed(view, source, labels, target) for view in choose_views(source, target)]
         folds = held_out_folds(labels)
         fits = [fit_anchor(viewed, labels, folds) for viewed in track(views, "Fitting the anchors")]
-        anchors, accuracies = [fit[0] for fit in fits], [fit[1] for fit in fits]
-        graph = self._link_target(views, labels)
-        pull = min(0.6, 2 * self.purity_)
-
-        weights = normalised(merits(np.array(accuracies)))
-        scores = [a.scores(v.target) for a, v in zip(anchors, views, strict=True)]
-        first = np.average([softmax(s) for s in scores], axis=0, weights=weights)
-        shares = counted_shares(smoothed(first, graph, pull))
-        calibrated = [softmax(a.sharpness * s) for a, s in zip(anchors, scores, strict=True)]
-        self.anchor_shares_ = likeliest_shares(np.average(calibrated, axis=0, weights=weights))
-        source_rows, target_rows = (anchors[1].frame.scale(X).compact() for X in views[1].domains)
-        self.explained_shift_ = explained_shift(source_rows, labels, target_rows, shares)
-
-        embedded = [Embedded(viewed, labels, padded(shares)) for viewed in track(views, "Embedding")]
-        models = [e.model(graph, 1) for e in embedded]
-        held_out = np.flatnonzero(folds.any(1))
-        accuracies += [
-            balanced_accuracy(m.left_out_scores(held_out), labels[held_out])
-            if len(held_out)
-            else accuracies[0]
-            for m in models
-        ]
-        merit = merits(np.array(accuracies))
-        if domains.adapting:
-            odds = min(self.purity_, 0.9) / (1 - min(self.purity_, 0.9))
-            stiff = [e.model(graph, odds) for e in embedded]
-            guess = shared_guess(stiff, merit[2:], target.shape[0])
-            guess = align_together(stiff, merit[2:], guess, 10 * max(odds, 1), 15)
-            align_together(models, merit[2:], guess, 3, 5)
-        self.source_accuracies_ = accuracies
+        anchors, accuracies = [anchor for anchor, _ in fits], [accuracy for _, accuracy in fits]
+        graph, self.purity_ = link_target(views, labels)
+        mix = self._estimate_mix(views, labels, anchors, merits(accuracies), graph)
+        embedded = [Embedded(viewed, labels, mix.for_centring()) for viewed in track(views, "Embedding")]
+        aligners, more = fit_aligners(embedded, graph, self.purity_, np.nonzero(folds)[0], domains.adapting)
+        weights = self._weigh(views, accuracies + more, mix.gap)
         self.voters_ = [
             Voters(
-                views[i].view,
-                anchors[i],
-                embedded[i].aligner(models[i]),
-                float(weights[i] * merit[:2].max()),
-                float(merit[2 + i]),
+                views[i].view, anchors[i], aligners[i], weights[i], weights[2 + i], (1 + mix.gap.apart()) / 2
             )
             for i in range(2)
         ]
-        self.adaptation_weight_ = float(1 - self.explained_shift_**2 * merit[:2].max())
-        points, votes = self._vote(target, False)
-        pull *= merit[2:].max() * domains.adapting
-        votes = smoothed(votes, graph, pull)
-        self.neighbours_ = Neighbours(points.astype(np.float32), votes.astype(np.float32), float(pull))
-        self.prior_ = lopsided_prior(votes)
-        self.class_shares_ = counted_shares(votes * self.prior_)
+        self._vote(target, mix, graph, self._pull() * float(merits(accuracies + more)[2:].max()))
 
     def _sample(self, domains: Domains) -> tuple[Array, np.ndarray, Array]:
-        sampled = approximates(self, domains, above=_TARGET_ROWS)
-        kept = sample_indices(len(domains.y), _SOURCE_ROWS if sampled else len(domains.y), domains.y)
-        target = sample_rows(domains.target, _TARGET_ROWS if sampled else domains.target.shape[0])
-        return to_numpy(take_rows(domains.source, kept)), domains.y[kept], to_numpy(target)
+        (n_source, width), n_target = domains.source.shape, domains.target.shape[0]
+        check_number(self, "max_rows", 1, whole=True)
+        if approximates(self, domains, above=self.max_rows):
+            affordable = n_source if sparse.issparse(domains.source) else _SOURCE_ENTRIES // width
+            n_source, n_target = int(np.clip(affordable, self.max_rows, 5 * self.max_rows)), self.max_rows
+        kept = sample_indices(len(domains.y), n_source, domains.y)
+        source, target = take_rows(domains.source, kept), sample_rows(domains.target, n_target)
+        return to_numpy(source), domains.y[kept], to_numpy(target)
 
-    def _link_target(self, views: list[Viewed], labels: np.ndarray) -> sparse.csr_array:
-        frames = [viewed.own_frames(np.bincount(labels) / len(labels)) for viewed in views]
-        purities = [
-            purity(frame.scale(viewed.source).compact(), labels, viewed.target.shape[0])
-            for viewed, (frame, _) in zip(views, frames, strict=True)
-        ]
-        best = int(purities[1] > purities[0] + 0.05)
-        self.purity_ = purities[best]
-        return mutual_graph(frames[best][1].scale(views[best].target).compact())
+    def _pull(self) -> float:
+        """The share of a row's vote that comes from its neighbours."""
+        return min(0.6, 2 * self.purity_) * self.adapted_
 
-    def _vote(self, rows: Array, source: bool) -> tuple[Array, Array]:
-        points, adapted, stayed = [], 0, 0
-        for view, anchor, aligner, anchor_weight, aligner_weight in self.voters_:
-            read = view.read(rows)
-            scores = anchor.scores(read)
-            moved = scores if source else anchor.scores(read, anchor.frame.moved(*aligner[:2]))
-            points.append(aligner.embed(read, source))
-            adapted += anchor_weight / 2 * (softmax(scores) + softmax(moved))
-            adapted += aligner_weight * aligner.vote(points[-1])
-            stayed += anchor_weight * softmax(anchor.sharpness * scores)
-        stayed = stayed * like(self.source_shares_ if source else self.anchor_shares_, rows)
-        weight = self.adaptation_weight_
-        votes = weight * normalised(adapted) + (1 - weight) * normalised(stayed)
-        points = [p * v.aligner_weight for p, v in zip(points, self.voters_, strict=True)]
-        return unit_rows(stack(points, axis=1)), votes
+    def _estimate_mix(
+        self,
+        views: list[Viewed],
+        labels: np.ndarray,
+        anchors: list[Anchor],
+        weights: np.ndarray,
+        graph: Array,
+    ) -> Mix:
+        each = [softmax(a.sharpness * a.scores(v.target)) for a, v in zip(anchors, views, strict=True)]
+        votes = np.average(each, axis=0, weights=weights)
+        expected = inherited_shares(votes, self.source_shares_)
+        counted = counted_shares(smoothed(votes * expected, graph, self._pull()))
+        source, target = (anchors[-1].frame.scale(X).compact() for X in views[-1].domains)
+        gap = Gap.of(source, labels, target, counted)
+        apart = gap.apart()
+        return Mix(
+            *((1 - apart) * shares + apart * self.source_shares_ for shares in (expected, counted)), gap
+        )
+
+    def _weigh(self, views: list[Viewed], accuracies: list[float], gap: Gap) -> list[float]:
+        """The anchors' weights and then the aligners'. Equally good anchors share a quarter of the vote."""
+        merit = merits(accuracies)
+        weights = normalised(np.append(0.7 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
+        names = [f"{voter} on {viewed.view.name}" for voter in ("anchor", "aligner") for viewed in views]
+        self.source_accuracies_, self.weights_ = (
+            dict(zip(names, v, strict=True)) for v in (accuracies, weights)
+        )
+        self.explained_shift_ = gap.explained()
+        self.adaptation_weight_ = float(1 - self.explained_shift_**2 * merit[:2].max())
+        return weights
+
+    def _vote(self, target: Array, mix: Mix, graph: sparse.csr_array, pull: float) -> None:
+        """Set the priors, and keep the target's smoothed votes for the rows that come later."""
+        ballots = cast_ballots(self.voters_, target, False)
+        base = normalised(inherited_shares(ballots.adapted, self.source_shares_) ** 0.5)
+        prior = mix.prior(base, smoothed(ballots.adapted * base, graph, pull))
+        self.priors_ = [prior, likeliest_shares(ballots.unadapted)]
+        votes = smoothed(ballots.count(self.adaptation_weight_, *self.priors_), graph, pull)
+        self.neighbours_ = Neighbours(single(ballots.points), single(votes), pull)
+        self.class_shares_ = counted_shares(votes)
+        unadapted = ballots.unadapted * self.source_shares_
+        self.changed_share_ = float(np.mean(votes.argmax(1) != unadapted.argmax(1)))
 
     def _map_blocks(self, rows: Array, source: bool) -> Array:
-        return map_rows(partial(self._map, source=source), rows, width=max(len(self.classes_), 80))
+        width = max(len(self.classes_), self.neighbours_.points.shape[1])
+        return map_rows(partial(self._map, source=source), rows, width)
 
     def _map(self, rows: Array, source: bool) -> Array:
-        points, votes = self._vote(rows, source)
-        if not source:
-            votes = normalised(self.neighbours_.blend(points, votes) * like(self.prior_, votes))
-        return like(votes, rows)
+        ballots = cast_ballots(self.voters_, rows, source)
+        if source or not self.adapted_:
+            votes = ballots.count(self.adaptation_weight_, self.source_shares_**0.5, self.source_shares_)
+        else:
+            votes = self.neighbours_.blend(
+                ballots.points, ballots.count(self.adaptation_weight_, *self.priors_)
+            )
+        return like(normalised(votes**_SHARPNESS), rows)
+
+    def explain(self) -> list[str]:
+        """What was chosen and why, in plain sentences."""
+        votes = ", ".join(
+            f"{name} {self.source_accuracies_[name]:.0%} ({weight:.0%})"
+            for name, weight in self.weights_.items()
+        )
+        voters = f"Held-out accuracy on the source (and share of the adapted vote): {votes}."
+        if not self.adapted_:
+            return ["No target was given, so nothing was adapted.", voters]
+        return [
+            f"Adaptation changed {self.changed_share_:.0%} of the target's labels.",
+            f"The mix of classes explains {self.explained_shift_:.0%} of the gap between the domains, so the "
+            f"adapted vote has a weight of {self.adaptation_weight_:.0%}.",
+            f"Neighbours share a class {self.purity_:.0%} of the way from chance to always, so they give "
+            f"{self.neighbours_.pull:.0%} of each row's vote.",
+            voters,
+        ]

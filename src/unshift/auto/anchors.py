@@ -77,16 +77,21 @@ def fit_anchor(viewed: Viewed, labels: np.ndarray, folds: np.ndarray) -> tuple[A
     found = minimize(logistic_loss, start, (rows, labels, weights), "L-BFGS-B", jac=True, options=options)
     coef = found.x.reshape(-1, n_folds * n_classes)
     held_out, fold = np.nonzero(folds)
-    sharpness, accuracy = 1.0, 1 / n_classes
-    if len(held_out):
-        logs = _log_probabilities(coef, rows, n_folds)[held_out, fold]
-        sharpness, accuracy = _sharpness(logs, labels[held_out]), balanced_accuracy(logs, labels[held_out])
+    sharpness, accuracy = calibrate(_log_probabilities(coef, rows, n_folds)[held_out, fold], labels[held_out])
     mean = coef.reshape(-1, n_folds, n_classes).mean(1).astype(np.float32)
     return Anchor(frame, mean[:-1], _INTERCEPT * mean[-1], sharpness), accuracy
 
 
-def _sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Temperature scaling, with a floor under each probability so that one wrong label cannot decide it."""
+def calibrate(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The factor that makes held-out scores the best probabilities, and their balanced accuracy."""
+    if not len(labels):  # every class has a single row
+        return 1.0, 1 / scores.shape[1]
     factors, weights = np.geomspace(0.5, 8, 13), balancing_weights(labels)
+    # The floor under each probability keeps one wrong label from deciding.
     fits = [weights @ np.log(softmax(f * scores)[np.arange(len(labels)), labels] + 1e-3) for f in factors]
-    return float(factors[np.argmax(fits)])
+    return float(factors[np.argmax(fits)]), balanced_accuracy(scores, labels)
+
+
+def merits(accuracies: list[float]) -> np.ndarray:
+    """1 for a voter within 2 points of the best on the source, falling by a factor of e every 5 more."""
+    return np.exp(-np.maximum(max(accuracies) - np.array(accuracies) - 0.02, 0) / 0.05)

@@ -1,11 +1,17 @@
-"""The target's class shares, and how much of the shift a change in them explains."""
+"""The target's class shares: what the anchors' votes say, and how far to believe them.
+
+Centring a domain on itself assumes the source's mix of classes. But the anchors' votes, which would reveal
+another mix, are themselves biased by the shift. So they count for as much of the shift as they explain.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.backend import Array, namespace
 from .views import Scaled
 
-# The target's shares lean towards equal ones as if this many more rows had those.
+# Shares counted on a few rows lean towards the expected ones, as if this many more rows had those.
 _PRIOR_ROWS = 5
 
 
@@ -31,30 +37,60 @@ def likeliest_shares(probabilities: np.ndarray) -> np.ndarray:
     return shares
 
 
-def lopsided_prior(votes: np.ndarray) -> np.ndarray:
-    """A factor for each class: even while the votes are spread, and their shares when few classes win.
-
-    Mildly uneven votes are as likely to be the shift's doing as the truth, and a prior would entrench them.
-    """
-    n_rows, n_classes = votes.shape
-    shares = normalised(n_rows * counted_shares(votes) + _PRIOR_ROWS / n_classes)
-    concentration = 1 + shares @ np.log(shares) / np.log(n_classes)
-    return normalised(padded(shares) ** (1.5 * concentration))
+def inherited_shares(probabilities: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
+    """The likeliest shares between the source's and equal ones: one number to fit, so it is hard to fool."""
+    mixes = np.linspace(1 / len(source_shares), source_shares, 11)
+    return mixes[np.log(probabilities @ mixes.T + 1e-9).sum(0).argmax()]
 
 
-def explained_shift(source: Scaled, labels: np.ndarray, target: Scaled, shares: np.ndarray) -> float:
-    """How much of the gap from the mean of the source's classes to the target these shares close, 0 to 1.
+class Gap(NamedTuple):
+    """Squared distances between means of rows, and the source's variance that they compare with."""
 
-    What sampling alone would leave is not counted, so with no shift at all the answer is near 1.
-    """
-    counts, n_target_rows = np.bincount(labels), target.stored.shape[0]
-    centres = source.combined((labels[:, None] == np.arange(len(counts))) / counts).T
-    mean = target.combined(np.full((n_target_rows, 1), 1 / n_target_rows))[:, 0]
-    within = 1 - np.sum(centres**2, axis=1)  # the rows have unit length
+    whole: float  # from the target to the mean of the source's classes
+    left: float  # from the target to the source with the estimated shares
+    between: float
+    within: float
 
-    def gap(mix: np.ndarray) -> float:
-        noise = mix**2 @ (within / counts) + mix @ within / n_target_rows
-        return max(np.sum((mean - mix @ centres) ** 2) - noise, 0)
+    @classmethod
+    def of(cls, source: Scaled, labels: np.ndarray, target: Scaled, shares: np.ndarray) -> "Gap":
+        counts, n_target_rows = np.bincount(labels), target.stored.shape[0]
+        centres = source.combined((labels[:, None] == np.arange(len(counts))) / counts).T
+        mean = target.combined(np.full((n_target_rows, 1), 1 / n_target_rows))[:, 0]
+        whole, left = (np.sum((mean - centre) ** 2) for centre in (centres.mean(0), shares @ centres))
+        within = 1 - np.sum(centres**2, axis=1)  # the rows have unit length
+        between = centres.var(axis=0).sum() - np.mean(within / counts)
+        return cls(*(max(float(size), 1e-9) for size in (whole, left, between, within.mean())))
 
-    between = max(centres.var(axis=0).sum() - np.mean(within / counts), 1e-9)
-    return float(max(1 - gap(shares) / (gap(normalised(np.ones(len(counts)))) + 0.05 * between), 0))
+    def explained(self) -> float:
+        """How much of the gap the estimated shares close, from 0 to 1."""
+        return max(1 - self.left / self.whole, 0)
+
+    def credit(self) -> float:
+        """From 0 to 1, whether what is left is too small to hide a class from the anchors."""
+        return max(1 - self.left / (self.whole + self.between), 0) ** 2
+
+    def apart(self) -> float:
+        """0 while the domains overlap, rising to 1 where the anchors' votes mean nothing."""
+        return float(np.clip((self.left / (self.between + self.within) - 2) / 4, 0, 1))
+
+
+class Mix(NamedTuple):
+    expected: np.ndarray  # what there was reason to expect
+    counted: np.ndarray  # what the anchors voted for
+    gap: Gap
+
+    def for_centring(self) -> np.ndarray:
+        """The counted shares, drawn up to halfway to the expected ones as far as they explain nothing."""
+        doubt = (1 - self.gap.explained()) / 2
+        return padded(normalised(self.counted ** (1 - doubt) * self.expected**doubt))
+
+    def prior(self, base: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """A factor on each class's adapted vote, given the votes already multiplied by `base`.
+
+        Mildly uneven votes are as likely to be the shift's doing as the truth, and a prior would entrench
+        them. So it acts where a few classes win nearly everything, or credible anchors miss a class.
+        """
+        shares = normalised(len(votes) * (counted_shares(votes) + self.counted) + _PRIOR_ROWS * base)
+        lopsidedness = min(shares @ np.log(shares / base) / np.log(len(base)), 1)
+        presence = np.minimum(2 * padded(self.counted) / self.expected, 1)
+        return base * (padded(shares) / padded(base)) ** (1.5 * lopsidedness) * presence ** self.gap.credit()

@@ -73,9 +73,6 @@ class Scaled(NamedTuple):
         sums = matmul(self.stored.T, like(weights, self.stored))
         return sums if self.owed is None else sums - self.owed[:, None] * sums[-1]
 
-    def take(self, rows: np.ndarray) -> "Scaled":
-        return self._replace(stored=self.stored[rows])
-
     def compact(self) -> "Scaled":
         """In float32 if dense; late centring cancels digits, so sparse rows need float64."""
         return Scaled(single(self.stored)) if self.owed is None else self
@@ -114,8 +111,10 @@ class Frame(NamedTuple):
 
     def scale(self, rows: Array) -> Scaled:
         if not sparse.issparse(rows):
-            centred = (rows - like(self.mean, rows)) * like(self.factors, rows)
-            return Scaled(unit_rows(stack([centred, namespace(rows).ones_like(rows[:, :1])], axis=1)))
+            stored = stack([rows, namespace(rows).ones_like(rows[:, :1])], axis=1)
+            stored -= like(np.append(self.mean, 0), rows)
+            stored *= like(np.append(self.factors, 1), rows)
+            return Scaled(unit_rows(stored))
         stored = stack([double(rows) @ sparse.diags_array(self.factors), np.ones((rows.shape[0], 1))], axis=1)
         owed = np.append(self.mean * self.factors, 0)
         squares = squared_lengths(stored) - 2 * (stored @ owed) + owed @ owed

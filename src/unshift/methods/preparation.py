@@ -1,5 +1,7 @@
 """The scalings that turn raw features into what the named methods expect."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -26,7 +28,11 @@ _SPARSE_COMPONENTS, _SPARSE_ROWS = 256, 10_000
 
 def shrunk_towards(target: Moments, source: Moments) -> Moments:
     """The target's moments, leaning on the source's as far as the target is short of rows."""
-    return pool_moments(target, source._replace(n_rows=_PRIOR_ROWS))
+    # A column that has plainly moved leans less, or a fixed share of a huge offset would stay in it.
+    plausible, gap = 9 * (source.variance + target.variance), (target.mean - source.mean) ** 2
+    trust = np.divide(plausible, gap, out=np.ones_like(gap), where=gap > plausible)
+    prior_rows: Any = _PRIOR_ROWS * trust
+    return pool_moments(target, source._replace(n_rows=prior_rows))._replace(n_rows=target.n_rows)
 
 
 class Preparation(Transformer):
