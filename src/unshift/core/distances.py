@@ -103,10 +103,10 @@ def _gaussian_mmd(
     value, pull = 0, xp.zeros_like(weighted)  # Σ γ K @ weighted, in units of the first γ
     codes = None if groups is None else like(groups, rows)
     for top in range(0, len(rows), size):
-        for start in range(top, len(rows), size):
-            if groups is not None and groups[start] > groups[min(top + size, len(rows)) - 1]:
-                break
-            a, b = slice(top, top + size), slice(start, start + size)
+        a = slice(top, top + size)
+        end = len(rows) if groups is None else int(np.searchsorted(groups, groups[a][-1], "right"))
+        for start in range(top, end, size):
+            b = slice(start, min(start + size, end))
             exponent = matmul(left[a], right[b].T)
             ratios = [gamma / gammas[0] for gamma in gammas[1:]]
             others = [exp_in_place(exponent * ratio) for ratio in ratios]
