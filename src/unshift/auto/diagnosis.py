@@ -11,14 +11,15 @@ from ..core.backend import to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..methods.base import Classifier, Predictor
 from ..methods.inputs import Domains, are_classes, check_domains, check_rows, column_names, encode_classes
+from .accuracy import estimate_accuracy, gather
 from .class_mix import normalised
 from .findings import ClassShare, Diagnosis, Kind, plain
 from .pictures import pictures
 from .shift_kinds import kinds_of_shift
-from .shift_test import LEVEL, shift_test
 from .suspects import Novelty, Survey, decisions, moved_columns
+from .two_sample import LEVEL, shift_test
 from .viewpoints import Viewpoints, circularity
-from .witnesses import estimate_accuracy, testimony
+from .witnesses import hear
 
 # Enough rows of each domain to see a column move by a tenth of its spread.
 _SAMPLE_ROWS, _SAMPLE_ROWS_A_CLASS = 2500, 25
@@ -87,8 +88,9 @@ def diagnose(
     kinds: list[Kind] = ["marginal"] if shifted else []
     accuracy, shares = None, []
     if classes is not None and codes is not None:
-        said = [testimony(view, labels) for view in views.as_given + views.aligned]
-        accuracy, mixes = estimate_accuracy(said, labels, codes[drawn]), (old_shares, new_shares)
+        said = [hear(view, labels) for view in views.as_given + views.aligned]
+        accuracy = estimate_accuracy(gather(views, said, labels, codes[drawn]))
+        mixes = old_shares, new_shares
         kinds = kinds_of_shift(source, labels, target, mixes, said, 1 - accuracy.estimate) if shifted else []
         shares = [ClassShare(plain(c), float(a), float(b)) for c, a, b in zip(classes, *mixes, strict=True)]
 

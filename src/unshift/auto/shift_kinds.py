@@ -9,7 +9,7 @@ from ..core.backend import Array
 from ..core.rows import Moments, moments, pool_moments, spreads
 from .class_mix import normalised
 from .findings import Kind
-from .shift_test import LEVEL, shift_test
+from .two_sample import LEVEL, shift_test
 from .witnesses import Testimony
 
 # A kind is named if it accounts for this much of the features' movement.
@@ -102,5 +102,8 @@ def _movement(source: Array, old: np.ndarray, target: Array, new: np.ndarray) ->
         left += shares[c] * np.sum(gap**2)
         noise += weight * np.sum(errors[0] / scales[0] ** 2 + errors[1] / scales[1] ** 2)
     # Whichever leaves less is the better account: moving each column back, or rescaling it too.
-    conditional = max(min(left - noise, moved - common @ common), 0.0) if left > 1.5 * noise else 0.0
+    # Rescaling takes up one of the classes' degrees of freedom by luck, which is given back.
+    freedom = int(np.count_nonzero(shares)) - 1
+    rescaled = (left - noise) * freedom / max(freedom - 1, 1) if left > 1.5 * noise else 0.0
+    conditional = max(min(rescaled, moved - common @ common), 0.0)
     return max(moved - conditional, 0.0), conditional

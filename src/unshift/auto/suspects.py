@@ -10,7 +10,7 @@ from ..core.backend import Array, dense, double, to_numpy
 from ..core.blocks import map_rows
 from ..methods.base import Classifier
 from .findings import MovedColumn, Row, plain
-from .shift_test import ShiftTest
+from .two_sample import ShiftTest
 from .viewpoints import Viewpoints
 
 _COLUMNS, _CANDIDATES, _ROWS = 10, 50, 20

@@ -9,10 +9,10 @@ if TYPE_CHECKING:
 # With fewer target rows than this, finding no shift says little.
 _FEW_ROWS = 30
 _POOR_ACCURACY, _GOOD_ACCURACY, _WIDE_RANGE = 0.5, 0.8, 0.3
-_MANY_UNFAMILIAR = 0.1
+_MANY_UNFAMILIAR, _FEW_COLUMNS = 0.1, 3
 
 _KINDS = {
-    "marginal": "columns have moved as a whole",
+    "marginal": "the features have moved as a whole",
     "class-conditional": "classes have moved in different ways",
     "class mix": "the mix of classes has changed",
 }
@@ -57,7 +57,10 @@ def _change(found: "Diagnosis") -> str:
         return "No shift was found: the target looks like more of the source."
     if found.kinds == ["class mix"]:
         return "Only the mix of classes seems to have changed: the target's rows look like the source's."
-    return f"The target has shifted: {_and([_KINDS[kind] for kind in found.kinds])}."
+    said = f"The target has shifted: {_and([_KINDS[kind] for kind in found.kinds])}."
+    if 0 < found.n_moved_columns <= _FEW_COLUMNS < found.n_features:
+        said += f" It shows in {_and([_name(column.name) for column in found.moved_columns])}."
+    return said
 
 
 def _expectation(found: "Diagnosis") -> str:
@@ -97,16 +100,21 @@ def summary(found: "Diagnosis") -> str:
     if "class mix" in found.kinds:
         changed = sorted(found.classes, key=lambda share: -abs(share.target - share.source))[:3]
         facts["Class shares"] = ", ".join(
-            f"{_name(c.label)} {c.source:.0%} to {c.target:.0%}" for c in changed
+            f"{_name(c.label)} {percent(c.source)} to {percent(c.target)}" for c in changed
         )
     if accuracy := found.accuracy:
         facts["Accuracy"] = (
             f"about {accuracy.estimate:.0%} ({accuracy.low:.0%} to {accuracy.high:.0%}); "
             f"{accuracy.source:.0%} on held-out source rows"
         )
-    facts["Unfamiliar rows"] = f"{found.unfamiliar_share:.1%} of the target"
+    facts["Unfamiliar rows"] = f"{percent(found.unfamiliar_share)} of the target"
     lines = [f"{name + ':':17}{fact}" for name, fact in facts.items()]
     return "\n".join([*lines, "", textwrap.fill(found.verdict, 100)])
+
+
+def percent(share: float) -> str:
+    """Whole percents, except that a small share is never rounded to none."""
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.0095 else f"{share:.0%}"
 
 
 def shortened(name: object, most: int = 60) -> str:

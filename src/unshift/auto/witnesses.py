@@ -1,22 +1,22 @@
-"""Estimates a model's accuracy on the target from how far other, differently built classifiers back it."""
+"""Plain classifiers, built differently from the model that is being judged, and what they say."""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..core.backend import add_to_diagonal, gram, matmul, solver
 from ..core.blocks import sample_rows
 from ..core.kernels import Kernel, Nystrom
+from ..core.rows import unit_rows
 from ..methods.base import softmax
-from .anchors import balanced_accuracy, balancing_weights
-from .class_mix import normalised
-from .findings import Accuracy
-from .viewpoints import Viewpoint, circularity
+from .anchors import balancing_weights
+from .neighbours import mutual_graph, smoothed
+from .viewpoints import Viewpoint
+from .views import Scaled
 
 _LANDMARKS, _RIDGE = (256, 2048), 0.1
-_NEARNESS_POWER = 4
-# Fitted so that the range holds the true accuracy nine times in ten; `unshift bench trust` checks that.
-_LEAST_MARGIN, _MARGIN_PER_DOUBT = 0.04, 1.4
+_ROUNDS, _PULL = 8, 0.9
 
 
 class Testimony(NamedTuple):
@@ -31,7 +31,7 @@ class Testimony(NamedTuple):
     target_distance: float
 
 
-def testimony(view: Viewpoint, labels: np.ndarray) -> Testimony:
+def hear(view: Viewpoint, labels: np.ndarray) -> Testimony:
     """The mean of a kernel classifier and a vote of neighbours, from one viewpoint."""
     truth = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     source, target = (
@@ -61,42 +61,27 @@ def _kernel_ridge(view: Viewpoint, truth: np.ndarray) -> tuple[np.ndarray, np.nd
     return softmax(sharpness * held_out), softmax(sharpness * scores)
 
 
-def estimate_accuracy(said: list[Testimony], labels: np.ndarray, predicted: np.ndarray) -> Accuracy:
-    """The witnesses' held-out accuracy, scaled by the share of their usual support that `predicted` gets.
+def settled_labels(views: list[Viewpoint], said: list[Testimony], prior: np.ndarray) -> list[np.ndarray]:
+    """Each witness's labels, once it has let them settle into the target's clusters.
 
-    Support is the probability that the witnesses give a label. On the source, their own labels get so much
-    support and are right so often. Labels on the target that get the same support should be right as often,
-    and those that get less, proportionally less often.
-
-    `said` comes from the two viewpoints on the domains as given, and then from the two aligned ones.
+    Where the classes lie apart, witnesses that start from different guesses end with the same labels. Each
+    settles in the aligned viewpoint of its own view; `views` holds those two.
     """
-    counts = np.bincount(labels)
-    usual, shares = normalised(counts), normalised(np.bincount(predicted, minlength=len(counts)))
-    as_predicted = (shares / counts)[labels]
-    # A viewpoint counts as far as it brings the target as near to the source as the source is to itself.
-    nearness = np.minimum([as_predicted @ each.source_distance / each.target_distance for each in said], 1)
-    credence = nearness**_NEARNESS_POWER + 1e-30
-    source = np.average([each.source for each in said], axis=0, weights=credence)
-    target = np.average([each.target for each in said], axis=0, weights=credence)
+    graphs = [mutual_graph(Scaled(view.target.points)) for view in views]
+    return [
+        _settle(view.target.points, graph, (prior * each.target).argmax(axis=1), len(prior))
+        for each, view, graph in zip(said, 2 * views, 2 * graphs, strict=True)
+    ]
 
-    # Features that say little about the classes say as little about their mix.
-    chance = 1 / len(counts)
-    skill = (balanced_accuracy(source, labels) - chance) / (1 - chance)
-    belief = np.clip(2 * skill, 0, 1)
-    # Equal shares make up half of the prior, or labelling every row alike would confirm itself.
-    prior = belief * shares + (1 - belief) * usual + chance
-    source, target = (normalised((prior * side) ** 2) for side in (source, target))  # an average is timid
-    weights = ((belief * target.mean(axis=0) + (1 - belief) * usual) / counts)[labels]
-    # Without any signal, leaving a row out turns the rest against it, and scores worse than guessing.
-    guessing = float((1 - belief) * usual @ shares)
-    held_out = float(np.clip(weights @ (source.argmax(axis=1) == labels), guessing, 1))
-    support = target[np.arange(len(predicted)), predicted].mean() / (weights @ source.max(axis=1))
-    estimate = float(np.clip(held_out * support, guessing, 1))
 
-    on_source = np.mean([as_predicted @ (each.source.argmax(1) == source.argmax(1)) for each in said])
-    on_target = np.mean([each.target.argmax(1) == target.argmax(1) for each in said])
-    doubt = max(on_source - on_target, 0) + circularity(usual, shares) * (1 - nearness[:2].max())
-    rate = np.clip(estimate, 0.05, 0.95)
-    noise = 1.645 * (rate * (1 - rate) * (weights @ weights + 1 / len(predicted))) ** 0.5
-    margin = float(np.hypot(noise, _LEAST_MARGIN + _MARGIN_PER_DOUBT * doubt))
-    return Accuracy(estimate, max(estimate - margin, 0.0), min(estimate + margin, 1.0), held_out)
+def _settle(points: np.ndarray, graph: sparse.csr_array, guess: np.ndarray, n_classes: int) -> np.ndarray:
+    """K-means from a guess, with each round's labels smoothed over the neighbour graph."""
+    marks = np.eye(n_classes, dtype=np.float32)
+    for _ in range(_ROUNDS):
+        present = np.unique(guess)
+        centres = unit_rows(matmul(marks[guess].T[present], points))
+        nearest = present[matmul(points, centres.T).argmax(axis=1)]
+        guess, last = smoothed(marks[nearest], graph, _PULL).argmax(axis=1), guess
+        if np.array_equal(guess, last):
+            break
+    return guess

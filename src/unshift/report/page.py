@@ -7,7 +7,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..auto.findings import Diagnosis, MovedColumn
-from ..auto.verdict import headline, p_text, sentences, shortened
+from ..auto.verdict import headline, p_text, percent, sentences, shortened
 from .scatter import SOURCE_COLOUR, TARGET_COLOUR, scatter
 
 # Classes shown at first, and in all: the page stays small however many there are.
@@ -43,7 +43,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"name": _name, "percent": _percent, "count": "{:,}".format}
+    templates.filters |= {"name": _name, "percent": percent, "count": "{:,}".format}
     classes = found.classes
     if len(classes) > _OPEN_CLASSES:
         classes = sorted(classes, key=lambda share: -abs(share.target - share.source))
@@ -70,10 +70,6 @@ def render_report(
 def _name(name: object, most: int = 80) -> str:
     # File names that are not UTF-8 arrive with lone surrogates, which no page can hold.
     return shortened(name, most).encode(errors="replace").decode()
-
-
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def _boxes(column: MovedColumn) -> list[list[float]]:

@@ -8,7 +8,7 @@ import numpy as np
 import unshift
 
 from ...auto.findings import Accuracy
-from ...auto.shift_test import LEVEL, shift_test
+from ...auto.two_sample import LEVEL, shift_test
 from ...core.progress import track
 from ...datasets import CREDITS, Task
 from ...methods.preparation import Preparation
@@ -45,6 +45,7 @@ def _trial(task: Task, model: Any) -> Trial:
     probabilities = model.fit(task.X, task.y, X_target=task.X_target).predict_proba(task.X_target)
     confidence, right = probabilities.max(axis=1), model.classes_[probabilities.argmax(1)] == task.y_target
     found = unshift.diagnose(task.X, task.y, task.X_target, model=model)
+    assert found.accuracy is not None
     return Trial(
         right.mean(), found.accuracy, found.trust, confidence.mean(), calibration_error(confidence, right)
     )
@@ -99,7 +100,8 @@ def _estimates(found: dict[str, list[Task]], method: str, draws: int) -> Results
 
 def _alarms(found: dict[str, list[Task]], draws: int) -> Results:
     yield Table(f"How often the shift test fires (%) at the {LEVEL:.0%} level")
-    groups, rng = [], np.random.default_rng(0)
+    groups: list[list[dict[str, float]]] = []
+    rng = np.random.default_rng(0)
     for name, tasks in found.items():
         groups.append([])
         for split in track(range(draws * _SPLITS_A_DRAW), f"{name}, halves"):
