@@ -124,3 +124,15 @@ def test_pickled_arrays_are_refused(read, tmp_path):
     np.savez(tmp_path / "a.npz", X=np.eye(2), y=np.array(["a", "b"], object))
     with pytest.raises(InputError, match="pickled"):
         read(tmp_path / "a.npz", tmp_path / "a.npz")
+
+
+def test_a_file_of_labels_may_have_an_index(shifted, read, tmp_path):
+    X, y, _, _ = shifted(30, 4)
+    np.save(tmp_path / "X.npy", X)
+    labels = pd.DataFrame({"kind": np.array(["ant", "bee", "cat"])[y]})
+    labels.to_csv(tmp_path / "y.csv")
+    domains = read(tmp_path / "X.npy", tmp_path / "X.npy", label=[str(tmp_path / "y.csv")])
+    assert list(domains.y) == list(labels["kind"])
+    labels.assign(size=X[:, 0]).to_csv(tmp_path / "y.csv")
+    with pytest.raises(InputError, match="keep only the labels"):
+        read(tmp_path / "X.npy", tmp_path / "X.npy", label=[str(tmp_path / "y.csv")])

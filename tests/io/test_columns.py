@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from unshift.io.columns import Gaps
 from unshift.io.errors import InputError
 from unshift.io.roles import Role, infer_roles
 from unshift.io.table import Table
@@ -27,6 +28,11 @@ def with_cell(table, row, column, value):
         ("n", np.arange(40), Role.IDENTIFIER),
         ("Serial No.", RNG.permutation(1000)[:40], Role.IDENTIFIER),
         ("part", [f"P-{n}" for n in range(40)], Role.IDENTIFIER),
+        ("Lot", np.arange(40) // 4 + 2400, Role.CATEGORY),
+        ("batch no", np.arange(40) % 4, Role.CATEGORY),
+        ("defects per lot", np.arange(40) % 4, Role.NUMBER),
+        ("atomic number", np.arange(40) % 9, Role.NUMBER),
+        ("remark", ["cracked on arrival", "the lamp failed"] + [None] * 38, Role.IDENTIFIER),
         ("price", RNG.permutation(1000)[:40], Role.NUMBER),
         ("Id", RNG.random(40), Role.NUMBER),
         ("humid", RNG.integers(0, 99, 40), Role.NUMBER),
@@ -77,9 +83,28 @@ def test_gaps_get_their_own_domains_median_and_are_counted(gap, frames, read):
     assert sum("1 cell in 'mass'" in note for note in domains.notes) == 2
 
 
-def test_a_single_target_row_may_have_gaps(frames, read):
-    domains = read(frames[0], with_cell(frames[1][:1], 0, "mass", ""))
+def test_a_small_target_gets_the_sources_median(frames, read):
+    domains = read(frames[0], with_cell(frames[1][:2], 0, "mass", ""))
     assert domains.X_target[0, 0] == pytest.approx(frames[0]["mass"].median())
+
+
+def test_truths_match_however_they_are_spelt(frames, read):
+    source, flags = frames[0].assign(ok=[True, False] * 20), np.arange(30) % 3 == 0
+    expected = read(source, frames[1].assign(ok=flags)).X_target
+    for spelt in (flags.astype(int), np.where(flags, "Yes", "No")):
+        np.testing.assert_array_equal(read(source, frames[1].assign(ok=spelt)).X_target, expected)
+
+
+@pytest.mark.parametrize("bare", [1, 0.01])
+@pytest.mark.parametrize("signed_side", [0, 1])
+def test_percentages_match_with_and_without_their_sign(signed_side, bare, frames, read):
+    shares = [np.arange(len(table)) % 7 * 10 for table in frames]
+    tables = [table.assign(mass=bare * values) for table, values in zip(frames, shares, strict=True)]
+    tables[signed_side]["mass"] = [f"{value}%" for value in shares[signed_side]]
+    domains = read(*tables)
+    np.testing.assert_allclose(domains.X_target[:, 0], domains.X[:30, 0])
+    later = Table("later", tables[1].copy())
+    np.testing.assert_allclose(domains.reading.encode(later, Gaps()), domains.X_target)
 
 
 def test_source_rows_without_a_label_are_left_out_and_counted(frames, read):
@@ -112,6 +137,7 @@ def test_the_label_is_found_or_candidates_are_listed(frames, read):
     source, target = frames
     assert read(source, target.assign(grade="")).label_names == ["grade"]
     assert read(source, target.drop(columns=["Sample ID", "taken"])).label_names == ["grade"]
+    assert read(source, target.assign(grade=["007"] * 4 + [""] * 26)).label_names == ["grade"]
     named = source.rename(columns={"grade": "Class"})
     assert read(named, named).label_names == ["Class"]
     for other in (source, target.drop(columns="colour")):

@@ -161,7 +161,7 @@ def test_a_header_in_a_comment(separator, shifted, read, tmp_path):
 
 @pytest.mark.parametrize("usual", [["7", "8"], ["a", "b"]])
 def test_a_padded_class_far_into_a_file_stays_as_typed(usual, read):
-    domains = read(pd.DataFrame({"x": 0.5, "label": usual * 1000 + ["007"]}), "x\n1\n")
+    domains = read(pd.DataFrame({"x": 0.5, "label": usual * 1000 + ["007"]}), "x\n0.5\n")
     assert set(domains.y) == {*usual, "007"}
 
 

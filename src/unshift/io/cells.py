@@ -113,14 +113,11 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", spelling_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
-def match_names(wanted: Iterable[str], present: Iterable[str], *, loosely: bool = True) -> dict[str, str]:
-    """Pair each wanted name with a present one: exactly, or else by the closest spelling that is unambiguous.
-
-    With `loosely`, punctuation may differ too, which suits column names but not classes such as A+ and A-.
-    """
+def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
+    """Pair each wanted name with a present one: exactly, or else by the closest unambiguous spelling."""
     wanted, free = list(dict.fromkeys(wanted)), dict.fromkeys(present)
     pairs: dict[str, str] = {}
-    for key in (str, spelling_key, lambda name: "".join(words_of(name)))[: 3 if loosely else 2]:
+    for key in (str, spelling_key, lambda name: "".join(words_of(name))):
         if not (wanted := [name for name in wanted if name not in pairs]):
             break
         keys, offered = Counter(map(key, wanted)), Counter(map(key, free))

@@ -20,6 +20,7 @@ from .text import Vocabulary, fit_vocabulary
 MAX_LEVELS = 200
 _FEWEST_FOR_MEDIAN, _CELLS_FOR_MEDIANS = 20, 1_000_000
 _COPYING_THREADS = 4
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 _CURE = "; --drop, --id or --category changes how the column is read"
 
 
@@ -48,6 +49,7 @@ class TableReading:
 
     `fill` replaces empty numbers. Beside text, whose rows have length one, numbers are brought to the
     same size by `centre` and `scale`. `header` lists the columns of a file that has no header.
+    `percents` are the numbers that the source wrote with a percent sign, and `sizes` all numbers' mean sizes.
     """
 
     numbers: list[str]
@@ -59,6 +61,8 @@ class TableReading:
     missing: list[str] = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
+    percents: tuple[str, ...] = ()
+    sizes: np.ndarray | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -100,6 +104,7 @@ class TableReading:
         """
         room = 0 if with_text else sum(map(len, self.categories.values()))
         dtype = np.float32 if set(table.frame.dtypes[self.numbers]) == {np.dtype("float32")} else np.float64
+        percents = _percents(table, self.numbers)
         pending = {c: table.numbers(column, self.missing, _CURE) for c, column in enumerate(self.numbers)}
         X = np.zeros((len(table.frame), len(self.numbers) + room), dtype, order="F")
         table.frame = table.frame.drop(columns=self.numbers)
@@ -110,6 +115,13 @@ class TableReading:
 
         with ThreadPoolExecutor(_COPYING_THREADS) as pool:
             list(pool.map(move, range(_COPYING_THREADS)))
+        if self.sizes is not None:
+            # A spreadsheet holds 0.95 where its export says 95%, but a bare 95 may also mean 95%.
+            for column in set(percents) ^ set(self.percents):
+                c, factor = self.numbers.index(column), 0.01 if column in percents else 100
+                size = _sizes(X[:, [c]])[0]
+                if size > 10 * self.sizes[c] if factor < 1 else 10 * size < self.sizes[c]:
+                    X[:, c] *= factor
         return X
 
     def _complete(self, table: Table, X: np.ndarray, words: list[Any], gaps: Gaps) -> Any:
@@ -141,13 +153,14 @@ def fit_reading(
 ) -> tuple[TableReading, Any, Any]:
     """Learn how to encode two tables with the same column names; return that and both matrices."""
     named = {role: [column for column in roles if roles[column] is role] for role in Role}
-    levels = {column: _levels(source.text(column, missing)) for column in named[Role.CATEGORY]}
+    levels = {column: levels_of(source.text(column, missing)) for column in named[Role.CATEGORY]}
     reading = TableReading(
         named[Role.NUMBER], np.zeros(0), levels, missing=missing, identifiers=named[Role.IDENTIFIER]
     )
-    X, X_target = (
-        reading._take_numbers(table, with_text=bool(named[Role.TEXT])) for table in (source, target)
-    )
+    reading.percents = _percents(source, reading.numbers)
+    X = reading._take_numbers(source, with_text=bool(named[Role.TEXT]))
+    reading.sizes = _sizes(X[:, : len(reading.numbers)])
+    X_target = reading._take_numbers(target, with_text=bool(named[Role.TEXT]))
     # Each domain has its own medians: the source's would pull imputed target rows back across the shift.
     source_fill = np.nan_to_num(_medians(X[:, : len(reading.numbers)], fewest=1))
     target_fill = _medians(X_target[:, : len(reading.numbers)], fewest=_FEWEST_FOR_MEDIAN)
@@ -195,11 +208,15 @@ def positions(cells: pd.Categorical, names: list[str]) -> np.ndarray:
     """Each cell's position among `names`, spelt exactly or nearly so; -1 where it is not among them."""
     exact = {name: n for n, name in enumerate(names)}
     near = {spelling_key(name): n for n, name in reversed(list(enumerate(names)))}
+    meanings = {_TRUTHS.get(key): n for key, n in near.items()}
+    if len(near) == 2 and set(meanings) == {True, False}:  # programs write a yes and a no in several ways
+        near = {key: meanings[truth] for key, truth in _TRUTHS.items()}
     found = [exact[text] if text in exact else near.get(spelling_key(text), -1) for text in cells.categories]
     return np.array(found)[cells.codes]
 
 
-def _levels(cells: pd.Categorical) -> list[str]:
+def levels_of(cells: pd.Categorical) -> list[str]:
+    """The values of a category that become features."""
     counts = pd.Series(cells).value_counts().drop(["", *merge_spellings(cells)])
     return sorted(counts[counts > 0].index[:MAX_LEVELS], key=lambda level: (spelling_key(level), level))
 
@@ -208,6 +225,20 @@ def _texts(table: Table, column: str, missing: Collection[str], gaps: Gaps) -> l
     texts = list(table.text(column, missing))
     gaps.empty[column] += texts.count("")
     return texts
+
+
+def _percents(table: Table, columns: list[str]) -> tuple[str, ...]:
+    """Those of `columns` that are written with a percent sign."""
+    typed = (column for column, dtype in table.frame.dtypes[columns].items() if dtype.kind in "OU")
+    return tuple(
+        column for column in typed if any("%" in str(cell) for cell in table.frame[column].dropna().iloc[:50])
+    )
+
+
+def _sizes(values: np.ndarray) -> np.ndarray:
+    """Each column's mean absolute value over evenly spread rows; NaN for an empty column."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.nanmean(np.abs(values[:: max(1, values.size // _CELLS_FOR_MEDIANS)]), axis=0)
 
 
 def _medians(values: np.ndarray, fewest: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from .errors import InputError, counted, listed, quoted
 from .options import ReadOptions, Task
 from .roles import FEATURE_ROLES, infer_roles
 from .table import Table
+from .transfer import filled_shares
 
 _SURE_NAMES = ("label", "labels", "target")
 USUAL_NAMES = (*_SURE_NAMES, "class", "y", "category")
@@ -46,14 +47,22 @@ def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
     if lacking:
         candidates = [column for column in lacking if column in usual] or lacking + sure
     else:
-        first_row = target.frame.iloc[0]
-        blank = [column for column in columns if column in present and _is_blank(first_row[column])]
-        empty = [column for column in blank if all(map(_is_blank, target.frame[column].unique()))]
-        empty = [column for column in empty if source.frame[column].notna().any()]
-        candidates = [column for column in empty if column in usual] or empty + sure or usual
+        new = filled_shares(target, [column for column in columns if column in present])
+        new = new[new <= 0.25]
+        old = filled_shares(source, list(new.index))
+        empty = list(old.index[(new == 0) & (old > 0)])
+        begun = list(old.index[(new > 0) & (old > 0.5)])  # a few rows were labelled to score
+        named = [column for column in empty + begun if column in usual]
+        candidates = named or (empty + begun + sure if empty else usual or begun)
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
+        extra = infer_roles(target, [column for column in target.columns if column not in source.frame])
+        if extra := {column: role for column, role in extra.items() if role in FEATURE_ROLES}:
+            raise InputError(
+                f"{source.name} shows no label, and only {target.name} has {listed(extra, 4)}; "
+                "give the labelled file first, or name the label with --label"
+            )
         roles = infer_roles(source, columns)
         features = [column for column in columns[::-1] if roles[column] in FEATURE_ROLES] or list(columns)
         candidates = sorted(
@@ -64,10 +73,6 @@ def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
         f"{source.name}: it is unclear which column is the label{reason}; "
         f"name it with --label. Candidates: {listed(candidates, 10)}"
     )
-
-
-def _is_blank(cell: object) -> bool:
-    return pd.isna(cell) or (isinstance(cell, str) and is_gap(cell))
 
 
 def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Task:

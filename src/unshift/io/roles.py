@@ -12,12 +12,42 @@ from ..core.blocks import sample_indices
 from .cells import is_date, is_gap, is_number, is_padded, words_of
 from .layout import INDEX
 from .table import Table
+from .text import has_recurring_words
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "identifier", "barcode"}
 # These mark an identifier only if no value repeats: "sample no" is one, "batch no" is not.
 _SERIAL_WORDS = {
     *("no", "nr", "num", "number", "key", "code", "serial", "name", "sample", "record"),
     *("index", "idx", "row", "file", "filename", "path", "url", "sku"),
+}
+# Whole numbers under these are names, whose size means nothing, whether they repeat or not.
+_CODE_WORDS = {
+    *(
+        "lot",
+        "batch",
+        "run",
+        "job",
+        "order",
+        "invoice",
+        "ticket",
+        "account",
+        "customer",
+        "patient",
+        "subject",
+    ),
+    *(
+        "operator",
+        "machine",
+        "station",
+        "store",
+        "site",
+        "code",
+        "zip",
+        "zipcode",
+        "postcode",
+        "sku",
+        "serial",
+    ),
 }
 _DATE_WORDS = {"date", "datum", "datetime", "timestamp"}
 _CLOCK_WORDS = {"time", "epoch", "ts", "at", "created", "updated"}
@@ -39,7 +69,13 @@ FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.TEXT)
 
 
 def is_named_like_identifier(name: str) -> bool:
-    return _says_id(name) or _words(name)[-1] in _SERIAL_WORDS
+    return _says_id(name) or _words(name)[-1] in _SERIAL_WORDS or is_named_like_code(name)
+
+
+def is_named_like_code(name: str) -> bool:
+    """True for "Lot" and "production batch no", but not for "lot area" or "defects per lot"."""
+    words = [word for word in _words(name) if word not in ("no", "nr", "num", "number")]
+    return bool(words) and words[-1] in _CODE_WORDS and {"per", "of", "in", "to", "since"}.isdisjoint(words)
 
 
 def infer_roles(table: Table, columns: Iterable[str], missing: Collection[str] = ()) -> dict[str, Role]:
@@ -88,7 +124,7 @@ def _role(table: Table, column: str, missing: Collection[str]) -> Role:
     # Scripts without spaces have about one word for every two characters.
     lengths = [max(len(text.split()), sum(letter >= "\u2e80" for letter in text) // 2) for text in texts]
     if np.median(lengths) >= 3 and (len(filled) > 0.5 * filled.total() or len(filled) > 200):
-        return Role.TEXT
+        return Role.TEXT if has_recurring_words(filled.elements()) else Role.IDENTIFIER
     return Role.IDENTIFIER if is_unique else Role.CATEGORY
 
 
@@ -105,12 +141,12 @@ def _numeric_role(column: str, values: np.ndarray) -> Role:
         return Role.DATE
     if (first != np.round(first)).any():
         return Role.NUMBER
-    if (
-        _says_id(column)
-        or column == INDEX
-        or (words[-1] in _SERIAL_WORDS and len(pd.unique(values)) == len(values) > 1)
-    ):
+    if _says_id(column) or column == INDEX:
         return Role.IDENTIFIER
+    if is_named_like_identifier(column) and len(pd.unique(values)) == len(values) > 1:
+        return Role.IDENTIFIER
+    if is_named_like_code(column):
+        return Role.CATEGORY
     is_counter = len(values) >= 10 and (np.diff(first) == 1).all() and np.mean(np.diff(values) == 1) > 0.95
     return Role.IDENTIFIER if is_counter else Role.NUMBER
 

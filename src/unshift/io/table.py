@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -53,9 +54,9 @@ class Table:
             return found[as_text(name)]
         if name.removeprefix("-").isdecimal() and 1 <= abs(int(name)) <= len(self.columns):
             return self.columns[int(name) - (int(name) > 0)]
-        raise InputError(
-            f"{option}: {self.name} has no column {quoted(name)}; it has {listed(self.columns, 12)}"
-        )
+        close = get_close_matches(name, self.columns, cutoff=0.7)
+        hint = f"did you mean {listed(close)}?" if close else f"it has {listed(self.columns, 20)}"
+        raise InputError(f"{option}: {self.name} has no column {quoted(name)}; {hint}")
 
     def _factorized(self, column: str) -> tuple[np.ndarray, pd.Index]:
         """A column's distinct values, and each cell's position among them (-1 if it is empty)."""

@@ -13,8 +13,9 @@ from .errors import InputError, counted, listed, quoted
 from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
 from .layout import INDEX
 from .options import ReadOptions
-from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_identifier
+from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_code, is_named_like_identifier
 from .table import Table
+from .transfer import stranded_columns
 
 
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
@@ -63,13 +64,19 @@ def split_domains(table: Table, options: ReadOptions) -> tuple[Table, Table]:
 
 def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains:
     notes = source.notes + target.notes
+    for name in options.label:
+        if _holder(source, target, name) is target:
+            raise InputError(
+                f"--label: {target.name} has the column {quoted(name)} but {source.name} does not; "
+                "give the labelled file first"
+            )
     labels = [source.find(name, "--label") for name in options.label]
     if not source.has_header and not labels:
         labels = [_unnamed_label(source)]
     own_names = _names_in_source(source, target, labels, notes)
     target = target.renamed(own_names)
     set_by_hand = _roles_set_by_hand(source, target, options)
-    ignored = {_find(source, target, name, "--drop") for name in options.drop}
+    ignored = {_holder(source, target, name).find(name, "--drop") for name in options.drop}
     ignored |= {source.find(options.domain, "--domain")} if options.domain else set()
     columns = [column for column in source.columns if column not in ignored]
     labels = labels or [
@@ -81,8 +88,16 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     source = source if labelled.all() else source.rows(labelled)
     columns = [column for column in columns if column not in labels]
     roles = infer_roles(source, [column for column in columns if column not in set_by_hand], options.missing)
-    roles = {column: set_by_hand.get(column) or roles[column] for column in columns}
-    _check_features(source, target, roles)
+    stranded = stranded_columns(source, target, roles, options.missing)
+    left_out = "; ".join(
+        f"{listed(column for column in stranded if stranded[column] == why)} ({why})"
+        for why in dict.fromkeys(stranded.values())
+    )
+    notes += [f"Not used as features: {left_out}."] * bool(stranded)
+    roles |= dict.fromkeys(filter(is_named_like_code, stranded), Role.IDENTIFIER)
+    ignored |= {column for column in stranded if roles[column] is not Role.IDENTIFIER}
+    roles = {column: set_by_hand.get(column) or roles[column] for column in columns if column not in ignored}
+    _check_features(source, target, roles, left_out)
     reading, X, X_target = fit_reading(source, target, roles, options.missing, notes)
 
     in_source = set(source.columns)
@@ -160,9 +175,9 @@ def _names_in_source(source: Table, target: Table, labels: list[str], notes: lis
     )
 
 
-def _find(source: Table, target: Table, name: str, option: str) -> str:
+def _holder(source: Table, target: Table, name: str) -> Table:
     is_only_in_target = match_names([name], target.columns) and not match_names([name], source.columns)
-    return (target if is_only_in_target else source).find(name, option)
+    return target if is_only_in_target else source
 
 
 def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> dict[str, Role]:
@@ -173,23 +188,24 @@ def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> di
         "--id": (Role.IDENTIFIER, options.id),
     }
     return {
-        _find(source, target, name, option): role for option, (role, names) in asked.items() for name in names
+        _holder(source, target, name).find(name, option): role
+        for option, (role, names) in asked.items()
+        for name in names
     }
 
 
-def _check_features(source: Table, target: Table, roles: dict[str, Role]) -> None:
+def _check_features(source: Table, target: Table, roles: dict[str, Role], left_out: str) -> None:
     features, present = [column for column in roles if roles[column] in FEATURE_ROLES], set(target.columns)
     if not features:
         found = "; ".join(f"{quoted(column)} is {role}" for column, role in list(roles.items())[:6])
         raise InputError(
-            f"{source.name} has no feature columns ({found or 'it has only the label'}); "
+            f"{source.name} has no feature columns ({left_out or found or 'it has only the label'}); "
             "--number, --category or --text makes a column one"
         )
     if lacking := [column for column in features if column not in present]:
         raise InputError(
-            f"{target.name} has no column {listed(lacking)}, which {source.name} has, "
-            "so their widths differ; "
-            f"add it, or leave it out with --drop {quoted(lacking[0])}"
+            f"{target.name} has no column {listed(lacking)}, which {source.name} has, so their widths "
+            f"differ; add it, or pass {' '.join(f'--drop {quoted(column)}' for column in lacking[:6])}"
         )
 
 
@@ -197,9 +213,9 @@ def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str
     parts = [f"label {listed(labels)}"]
     for role in Role:
         names = [column for column in roles if roles[column] is role]
-        if role is Role.NUMBER and len(names) > 4:
+        if role is Role.NUMBER and len(names) > 8:
             parts.append(counted(len(names), "number"))
         elif names:
-            parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names)}")
+            parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names, 8)}")
     parts += [f"dropped {listed(sorted(dropped))}"] * bool(dropped)
     return f"Columns: {'; '.join(parts)}. Correct this with --id, --drop, --number, --category or --text."

@@ -1,5 +1,7 @@
 """Free text as TF-IDF rows."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +31,11 @@ class Vocabulary:
         rows = sparse.csr_array(counts).sorted_indices()
         rows.data = (1 + np.log(rows.data)) * self.weights[rows.indices]
         return normalize(rows, copy=False)
+
+
+def has_recurring_words(texts: Iterable[str]) -> bool:
+    counts = Counter(word for text in texts for word in set(re.findall(_WORD, text.lower())))
+    return counts.total() > len(counts)
 
 
 def fit_vocabulary(texts: Sequence[str]) -> tuple[Vocabulary, sparse.csr_array]:

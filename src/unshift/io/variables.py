@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .delimited import text_encoding
+from .delimited import open_delimited, text_encoding
 from .errors import InputError, listed, quoted, reading_as
 from .files import check_archive, check_fits_memory, format_suffix, open_input
+from .roles import Role, infer_roles
 
 ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
 _FEATURE_WORDS = {"x", "fts", "fea", "feas", "feat", "feats", "feature", "features", "data"}
@@ -85,6 +86,19 @@ def features_name(variables: dict[str, Any], side: str, path: Path) -> str:
     return names[0]
 
 
+def _label_column(path: Path) -> tuple[str, np.ndarray] | None:
+    """The labels of a table that holds them beside an index or identifiers; None if it is no such table."""
+    with reading_as("a table of labels", path):
+        file = open_delimited(path, None)
+        if not file.head.has_header or len(file.head.columns) < 2:
+            return None
+        table = file.read(file.head.columns)
+    names = [name for name, role in infer_roles(table, table.columns).items() if role is not Role.IDENTIFIER]
+    if len(names) != 1:
+        raise InputError(f"--label: {path} has the columns {listed(table.columns)}; keep only the labels")
+    return names[0], np.asarray(table.text(names[0]))
+
+
 def label_values(
     variables: dict[str, Any], features: str, X: Any, label: Sequence[str], side: str, path: Path
 ) -> tuple[str | None, np.ndarray | None]:
@@ -96,12 +110,14 @@ def label_values(
     if label and side == "source":
         if not (file := Path(label[0])).is_file():
             raise InputError(
-                f"--label: {path} has no variable {quoted(label[0])}; "
-                f"it has {listed(variables) or 'no other'}"
+                f"--label: {quoted(label[0])} is neither a file nor a variable of {path}"
+                + f", which has {listed(variables)}" * bool(variables)
             )
         if format_suffix(file) in ARRAY_SUFFIXES:
             return "label", next(iter(read_variables(file).values()))
         lines = np.array(file.read_text(text_encoding(file)).rstrip().splitlines(), dtype=object)
+        if all(re.search(r"[,;\t]", line) for line in lines[:20]) and (column := _label_column(file)):
+            return column
         return "label", lines[1:] if len(lines) - 1 in X.shape and len(lines) not in X.shape else lines
     dense = {
         name: value
