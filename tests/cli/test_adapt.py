@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,29 @@ def test_target_labels_only_score(unshift, tables):
     assert f"with adaptation: {np.mean(pd.read_csv('out.csv')['prediction'] == 'ant'):.1%}" in out
     assert "without adaptation" in out
     assert "preparation: auto" in out
+
+
+def test_an_output_without_a_suffix_is_csv(unshift, tables):
+    assert unshift("adapt old.csv new.csv --method none -o labels").status == 0
+    assert list(pd.read_csv("labels")) == ["id", "prediction", "confidence"]
+
+
+def test_no_adaptation_is_scored_once(unshift, tables):
+    out = unshift("adapt old.csv scored.csv --label kind --method none -o out.csv --save m").out
+    score = load("m").score(tables[1], tables[1]["kind"])
+    assert [line for line in out.splitlines() if "Accuracy" in line] == [
+        f"Accuracy without adaptation: {score:.1%}"
+    ]
+
+
+def test_a_warning_is_said_once(unshift, monkeypatch):
+    def warn(*_, **__):
+        warnings.simplefilter("always")
+        for _ in range(3):
+            warnings.warn("thin ice", stacklevel=1)
+
+    monkeypatch.setattr("unshift.cli.app", warn)
+    assert unshift("demo").err == "unshift: warning: thin ice\n"
 
 
 def test_json_summary(unshift, tables):
@@ -67,8 +91,13 @@ def test_a_torch_device_gives_the_same_labels(unshift, tables):
 
 
 def test_report(unshift, tables):
+    rows = tables[1].drop(columns="kind")
+    rows.insert(0, "tray id", "T1")
+    rows.assign(id="part-" + rows["id"]).to_csv("new.csv", index=False)
     assert unshift("adapt old.csv new.csv -o out.csv --report report.html").status == 0
-    assert "new.csv" in Path("report.html").read_text(encoding="utf-8")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "new.csv" in page
+    assert "part-0" in page  # rows go by the identifier that tells them apart
 
 
 @pytest.mark.parametrize(
@@ -82,6 +111,10 @@ def test_report(unshift, tables):
         ("good.npz absent.npz", "absent.npz does not exist"),
         ("good.npz", "give a TARGET"),
         ("old.csv new.csv --label colour", "no column 'colour'"),
+        ("old.csv new.csv --label knid", "did you mean 'kind'?"),
+        ("new.csv old.csv", "give the labelled file first"),
+        ("new.csv old.csv --label kind", "give the labelled file first"),
+        ("good.npz good.npz --label y.npy", "neither a file nor a variable"),
         ("old.csv new.csv --method magic", "choose from auto, meda"),
         ("old.csv new.csv --method meda --set speed=9", "no parameter 'speed'"),
         ("old.csv new.csv --method meda --set mu=lots", "mu"),

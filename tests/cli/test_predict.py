@@ -67,3 +67,8 @@ def test_pythons_model_serves_the_command(named, unshift, tables):
 def test_a_transformer_cannot_predict(unshift, tables):
     save(GFK().fit(tables[0].filter(like="x")), "model.unshift")
     assert "cannot label rows" in unshift("predict model.unshift new.csv").err
+
+
+def test_swapped_arguments_blame_the_model(unshift, tables):
+    unshift("adapt old.csv new.csv --method none --save m.unshift")
+    assert "new.csv cannot be read as an unshift model" in unshift("predict new.csv m.unshift").err

@@ -58,20 +58,20 @@ def label_target(
     ]
     if hasattr(estimator, "explain"):
         summary["explanation"] = estimator.explain()
-        lines += [f"  {sentence}" for sentence in summary["explanation"]]
+        lines[-1] += f". {summary['explanation'][0]}"
     if not is_regression:
         counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
         summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
     if (score := Score.of(predicted, domains.truth, is_regression)).rows:
-        baseline = Score.of(fit_and_label(build("none", domains.task)[0]), domains.truth, is_regression)
+        is_baseline = (method, prepare) == ("none", None)
+        unadapted = predicted if is_baseline else fit_and_label(build("none", domains.task)[0])
+        baseline = Score.of(unadapted, domains.truth, is_regression)
         summary |= {"scored_rows": score.rows, **score.figures(is_regression)}
         summary |= {
             f"{name}_without_adaptation": value for name, value in baseline.figures(is_regression).items()
         }
-        lines += [
-            score.line(is_regression, " with adaptation"),
-            baseline.line(is_regression, " without adaptation"),
-        ]
+        lines += [score.line(is_regression, " with adaptation")] * (not is_baseline)
+        lines.append(baseline.line(is_regression, " without adaptation"))
         lines += [f"Scored on the {counted(score.rows, 'target row')} with a label."] * (
             score.rows < len(predicted)
         )
@@ -104,10 +104,11 @@ def add_verdict(outcome: Outcome, domains: Domains) -> Any:
 def report_page(diagnosis: Any, domains: Domains, method: str) -> str:
     from ..report import render_report
 
+    names = domains.identifiers
     return render_report(
         diagnosis,
         source_name=Path(domains.source_name).name,
         target_name=Path(domains.target_name).name,
         method=method,
-        row_names=domains.identifiers.iloc[:, 0].fillna("") if domains.identifiers.shape[1] else None,
+        row_names=names[names.nunique().idxmax()].fillna("") if names.shape[1] else None,
     )

@@ -62,10 +62,9 @@ def predict(
     from ..io.results import check_result_path, write_results
     from .labelling import Tally, label_file
 
-    rows = Input.at(data)
+    fitted, rows = as_file_model(load(model)), Input.at(data)
     check_outputs([output], [model, rows.path])
     check_result_path(output)
-    fitted = as_file_model(load(model))
     if encoder and isinstance(fitted.reading, ImageReading):
         fitted.reading = ImageReading(encoder_name(encoder))
     options = ReadOptions(

@@ -133,7 +133,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield path
         return
     path, suffix = path.resolve(), path.suffix
-    draft = path.with_name(f".{secrets.token_hex(6)}.unshift-draft{suffix}")
+    draft = path.with_name(f".unshift-draft-{secrets.token_hex(6)}{suffix}")
     try:
         draft.touch(exist_ok=False)
         if path.exists():

@@ -49,6 +49,9 @@ class FileModel:
     def predict_proba(self, X: Any) -> Any:
         return self.estimator.predict_proba(self._matrix(X))
 
+    def score(self, X: Any, y: Any) -> float:
+        return self.estimator.score(self._matrix(X), y)
+
     def _matrix(self, X: Any) -> Any:
         if not isinstance(self.reading, TableReading):
             return X
