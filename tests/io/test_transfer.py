@@ -8,7 +8,7 @@ from unshift.io.errors import InputError
 OLD, NEW = np.arange(40), np.arange(30)
 STRANDED = {
     "cost": (OLD % 3 * 2.5, ""),
-    "action": (["ship", "bin"] * 20, ["ship"] + [""] * 29),
+    "action": (["ship", "bin"] * 20, ["ship"] * 10 + [""] * 20),
     "comment": ([f"the seal of pump {n} leaks" for n in OLD], ""),
     "inspector": (["Ann", "Bo"] * 20, ["Cy", "Di"] * 15),
     "Lot": (2400 + OLD // 8, 2500 + NEW // 8),
@@ -22,7 +22,8 @@ USABLE = {
     "sorted price": (OLD**2, NEW**2),
     "reaction time": (OLD % 7 / 2, NEW % 7 / 2),
     "year": (2000 + OLD % 9, 2004 + NEW % 9),
-    "patchy": (OLD / 3 % 1, [0.5] * 9 + [""] * 21),
+    "patchy": (OLD / 3 % 1, [0.5] * 18 + [""] * 12),
+    "dent": ([0.5, 1.5, "", ""] * 10, [0.5] * 4 + [""] * 26),
     "blank pixel": (0, 0),
 }
 
@@ -56,5 +57,5 @@ def test_words_among_numbers_do_not_pass_for_an_empty_column(frames, read):
 
 
 def test_a_target_with_nothing_usable_is_refused(frames, read):
-    with pytest.raises(InputError, match=r"no feature columns.*'mass' \(empty in the target\)"):
+    with pytest.raises(InputError, match=r"no feature columns.*'mass' \(empty in most of the target\)"):
         read(frames[0][["mass", "grade"]], frames[1][["Sample ID"]].assign(mass=""))

@@ -17,8 +17,6 @@ from .roles import FEATURE_ROLES, Role
 from .table import Table
 
 _ROWS_TO_JUDGE, _CELLS_TO_JUDGE, _FEWEST_FOR_ORDER = 2000, 1_000_000, 10
-# The target must have at least this much of the source's share of usable cells.
-_LEAST_USABLE = 0.1
 _CLOCK_WORDS = {"time", "elapsed", "seconds", "frame", "step", "tick"}
 _PERIOD_WORDS = {"year", "quarter", "month", "week", "day"}
 
@@ -36,11 +34,11 @@ def stranded_columns(
     for column in (column for column in columns if roles[column] is not Role.NUMBER):
         cells = [table.text(column, missing) for table in samples]
         if _is_scarce(*(side != "" for side in cells)):
-            reasons[column] = "empty in the target"
+            reasons[column] = "empty in most of the target"
         elif roles[column] is Role.CATEGORY:
             levels = levels_of(source.text(column, missing))
             if _is_scarce(*(positions(side, levels) >= 0 for side in cells)):
-                reasons[column] = "its values are new in the target"
+                reasons[column] = "mostly new values in the target"
     return {column: reason for column in columns if (reason := reasons.get(column))}
 
 
@@ -67,13 +65,15 @@ def _numbers(table: Table, columns: list[str], missing: Collection[str]) -> np.n
 
 
 def _is_scarce(usable_in_source: np.ndarray, usable_in_target: np.ndarray) -> bool:
-    return bool(usable_in_target.mean() < _LEAST_USABLE * usable_in_source.mean())
+    """Where the source too has many gaps, a gap may be an answer, so the target may have far more."""
+    share = usable_in_source.mean()
+    return bool(usable_in_target.mean() < share * (0.5 if share > 0.9 else 0.1))
 
 
 def _why_not_numbers(name: str, old: np.ndarray, new: np.ndarray) -> str | None:
     filled = ~np.isnan(old), ~np.isnan(new)
     if _is_scarce(*filled):
-        return "empty in the target"
+        return "empty in most of the target"
     old, new = old[filled[0]], new[filled[1]]
     if len(old) < _FEWEST_FOR_ORDER:
         return None
