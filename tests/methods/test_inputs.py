@@ -32,6 +32,8 @@ def spoiled(value):
         ({"sample_domain": [1, -1]}, "one entry for each of 6 rows"),
         ({"sample_domain": [True, False] * 3}, "must hold numbers"),
         ({"sample_domain": [1, 1, 1, -1, -1, -1], "X_target": X}, "not both"),
+        ({"X": FRAME.replace(9, np.nan)}, "row 2, column 'b'"),
+        ({"X": FRAME.assign(who="ann", when=pd.Timestamp(0))}, "not numbers: 'who', 'when'"),
         ({"X": FRAME, "X_target": FRAME.drop(columns="c")}, "lacks the source's columns 'c'"),
         ({"X": FRAME, "X_target": FRAME.assign(label=1)}, "source lacks: 'label'"),
     ],

@@ -45,7 +45,7 @@ def _column_order(given: list[str], expected: list[str], name: str) -> list[int]
     return [places[column] for column in expected]
 
 
-def _finite(X: Array, name: str) -> Array:
+def _finite(X: Array, name: str, columns: np.ndarray | None = None) -> Array:
     values = X.data if sparse.issparse(X) else X
     xp = namespace(values)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -53,14 +53,31 @@ def _finite(X: Array, name: str) -> Array:
             return X
     bad = np.flatnonzero(~np.isfinite(to_numpy(values)))[0]
     row, column = (axis[bad] for axis in X.tocoo().coords) if sparse.issparse(X) else divmod(bad, X.shape[1])
+    column = int(column) if columns is None else columns[column]
     raise ValueError(
-        f"{name} contains NaN or infinity, first in row {row}, column {column} (counting from 0). "
+        f"{name} contains NaN or infinity, first in row {row}, column {column!r} (counting from 0). "
         "Fill in or drop those values."
     )
 
 
+def _check_numeric(X: Any, name: str) -> None:
+    """Name a table's columns of words or dates, which NumPy would refuse without saying where they are."""
+    if not hasattr(X, "select_dtypes"):
+        return
+    wrong = []
+    for column, cells in X.select_dtypes(exclude=["number", "bool"]).items():
+        try:
+            cells.astype(float)
+        except (TypeError, ValueError):
+            wrong.append(column)
+    if wrong:
+        raise ValueError(f"{name} has columns that are not numbers: {_listed(wrong)}. Encode or drop them.")
+
+
 def _float_rows(X: Any, name: str) -> Array:
     if not (is_torch_array(X) or is_dask_array(X)):
+        columns = column_names(X)
+        _check_numeric(X, name)
         # float16 is widened to float32; integers need float64 to stay exact.
         kinds = [np.float32] if getattr(X, "dtype", None) == np.float16 else [np.float64, np.float32]
         X = check_array(X, "csr", dtype=kinds, ensure_all_finite=False, ensure_min_samples=0, input_name=name)
@@ -69,7 +86,7 @@ def _float_rows(X: Any, name: str) -> Array:
             if not X.has_canonical_format:
                 X = X.copy()
                 X.sum_duplicates()
-        return _finite(X, name)
+        return _finite(X, name, columns)
     if X.ndim != 2 or X.shape[1] == 0:
         raise ValueError(f"{name} must be a matrix with a row for each sample, but has shape {X.shape}.")
     if is_torch_array(X):
@@ -164,7 +181,7 @@ def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if y.dtype.kind == "f":
         _finite(y[:, None], "y")
     if not are_classes(y):
-        raise ValueError("Unknown label type: y is continuous, but a classifier needs classes.")
+        raise ValueError("Unknown label type: y is continuous, so use AutoRegressor or AdaptedRegressor.")
     if y.dtype == object and any(label is None or str(label != label) != "False" for label in set(y)):
         raise ValueError("y has missing labels on source rows. Drop those rows, or make them target rows.")
     try:
