@@ -17,6 +17,8 @@ from .settings import check_choice, check_number
 SCALINGS = ("standard", "shared", "unit")
 # A linear model has settled long before this many rows.
 _MOST_ROWS = 50_000
+# A gap between the domains counts as spread only up to this many deviations, or it would flatten the source.
+_WIDEST_GAP = 3
 
 
 class LinearModel(Estimator):
@@ -41,7 +43,9 @@ class LinearModel(Estimator):
         found = moments(rows)
         if domains.adapting:  # or a column that is all but constant in the source would swamp the target
             in_target = moments(to_numpy(domains.target), self._per_row)
-            found = pool_moments(found, in_target._replace(mean=found.mean))  # the gap is not spread
+            reach = _WIDEST_GAP * np.sqrt(found.variance + in_target.variance)
+            near = np.clip(in_target.mean, found.mean - reach, found.mean + reach)
+            found = pool_moments(found, in_target._replace(mean=near))
         shared = float(found.variance.mean()) ** 0.5 or 1.0
         spread = spreads(found) if self.scaling == "standard" else shared if self.scaling == "shared" else 1.0
         factors = np.broadcast_to(1 / spread, rows.shape[1])
