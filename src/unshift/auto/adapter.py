@@ -119,15 +119,13 @@ class AutoAdapter(Classifier):
         counted = counted_shares(smoothed(votes * expected, graph, self._pull()))
         source, target = (anchors[-1].frame.scale(X).compact() for X in views[-1].domains)
         gap = Gap.of(source, labels, target, counted)
-        apart = gap.apart()
-        return Mix(
-            *((1 - apart) * shares + apart * self.source_shares_ for shares in (expected, counted)), gap
-        )
+        expected, counted = (s + gap.apart() * (self.source_shares_ - s) for s in (expected, counted))
+        return Mix(expected, counted, gap)
 
     def _weigh(self, views: list[Viewed], accuracies: list[float], gap: Gap) -> list[float]:
-        """The anchors' weights and then the aligners'. Equally good anchors share a quarter of the vote."""
+        """The anchors' weights and then the aligners'. Equally good anchors share a fifth of the vote."""
         merit = merits(accuracies)
-        weights = normalised(np.append(0.7 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
+        weights = normalised(np.append(0.5 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
         names = [f"{voter} on {viewed.view.name}" for voter in ("anchor", "aligner") for viewed in views]
         self.source_accuracies_, self.weights_ = (
             dict(zip(names, v, strict=True)) for v in (accuracies, weights)
@@ -142,7 +140,7 @@ class AutoAdapter(Classifier):
         base = normalised(inherited_shares(ballots.adapted, self.source_shares_) ** 0.5)
         prior = mix.prior(base, smoothed(ballots.adapted * base, graph, pull))
         self.priors_ = [prior, likeliest_shares(ballots.unadapted)]
-        votes = smoothed(ballots.count(self.adaptation_weight_, *self.priors_), graph, pull)
+        votes = smoothed(ballots.tally(self.adaptation_weight_, *self.priors_), graph, pull)
         self.neighbours_ = Neighbours(single(ballots.points), single(votes), pull)
         self.class_shares_ = counted_shares(votes)
         unadapted = ballots.unadapted * self.source_shares_
@@ -155,10 +153,10 @@ class AutoAdapter(Classifier):
     def _map(self, rows: Array, source: bool) -> Array:
         ballots = cast_ballots(self.voters_, rows, source)
         if source or not self.adapted_:
-            votes = ballots.count(self.adaptation_weight_, self.source_shares_**0.5, self.source_shares_)
+            votes = ballots.tally(self.adaptation_weight_, self.source_shares_**0.5, self.source_shares_)
         else:
             votes = self.neighbours_.blend(
-                ballots.points, ballots.count(self.adaptation_weight_, *self.priors_)
+                ballots.points, ballots.tally(self.adaptation_weight_, *self.priors_)
             )
         return like(normalised(votes**_SHARPNESS), rows)
 

@@ -16,7 +16,8 @@ from ..methods.base import softmax
 from .anchors import balancing_weights, calibrate, merits
 from .views import Frame, Scaled, Viewed, stacked
 
-_KERNEL, _LANDMARKS = Kernel("rbf", 0.5), 256
+_KERNEL, _LANDMARKS = Kernel("rbf", 0.5), 400
+_STIFFEST = 11
 # One view sees the broad clusters, and the other finer detail.
 _COMPONENTS = {"proportions": 25, "columns": 60}
 
@@ -42,7 +43,7 @@ class Embedded:
     def __init__(self, viewed: Viewed, labels: np.ndarray, shares: np.ndarray) -> None:
         self.labels, self._n_classes, self._frames = labels, len(shares), viewed.own_frames(shares)
         source, target = (f.scale(X).compact() for f, X in zip(self._frames, viewed.domains, strict=True))
-        count = max(_COMPONENTS[viewed.view.name], min(self._n_classes, _LANDMARKS))
+        count = max(_COMPONENTS[viewed.view.name], min(self._n_classes, 256))
         self._directions = _principal_directions(source, target, count)
         self._points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
 
@@ -56,8 +57,8 @@ class Embedded:
             self.labels,
             _KERNEL,
             sparse.block_diag(blocks, "csr", np.float32),
-            1 / self._n_classes,
-            n_landmarks=int(np.clip(3 * self._n_classes, _LANDMARKS, 8 * _LANDMARKS)),
+            3 / self._n_classes,
+            n_landmarks=int(np.clip(3 * self._n_classes, _LANDMARKS, 5 * _LANDMARKS)),
             source_weights=balancing_weights(self.labels),
         )
 
@@ -86,11 +87,11 @@ def fit_aligners(
         *(calibrate(4 * m.left_out_scores(held_out), labels) for m in supple), strict=True
     )
     if adapting:
-        weights, odds = merits(list(accuracies)), min(purity, 0.85) / (1 - min(purity, 0.85))
-        stiff = [each.model(graph, odds) for each in embedded]
+        weights, stiffness = merits(list(accuracies)), min(2 * purity / max(1 - purity, 1e-9), _STIFFEST)
+        stiff = [each.model(graph, stiffness) for each in embedded]
         guess = _shared_guess(stiff, weights, graph.shape[0])
-        guess = _align_together(stiff, weights, guess, 30 * max(odds, 1), 15)
-        _align_together(supple, weights, guess, 3, 5)
+        guess = _align_together(stiff, weights, guess, 30 * max(stiffness, 1), 15)
+        _align_together(supple, weights, guess, 4, 10)
     return [e.aligner(m, 4 * s) for e, m, s in zip(embedded, supple, sharpness, strict=True)], list(
         accuracies
     )

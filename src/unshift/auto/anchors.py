@@ -70,8 +70,8 @@ def fit_anchor(viewed: Viewed, labels: np.ndarray, folds: np.ndarray) -> tuple[A
     frame, n_folds, n_classes = viewed.pooled_frame(), folds.shape[1], labels.max() + 1
     rows = frame.scale(viewed.source).compact()
     weights = np.zeros(folds.shape, rows.stored.dtype)
-    for fold, kept in enumerate(~folds.T):
-        weights[kept, fold] = balancing_weights(labels[kept]) / kept.sum()
+    for column, kept in enumerate(~folds.T):
+        weights[kept, column] = balancing_weights(labels[kept]) / kept.sum()
     start = np.zeros((rows.stored.shape[1] + 1) * n_folds * n_classes)
     options = {"maxiter": _STEPS, "ftol": 1e-4, "maxcor": 5}
     found = minimize(logistic_loss, start, (rows, labels, weights), "L-BFGS-B", jac=True, options=options)

@@ -80,17 +80,20 @@ class Mix(NamedTuple):
     gap: Gap
 
     def for_centring(self) -> np.ndarray:
-        """The counted shares, drawn up to halfway to the expected ones as far as they explain nothing."""
-        doubt = (1 - self.gap.explained()) / 2
+        """The counted shares, drawn most of the way to the expected ones if they explain nothing."""
+        doubt = 2 / 3 * (1 - self.gap.explained())
         return padded(normalised(self.counted ** (1 - doubt) * self.expected**doubt))
 
     def prior(self, base: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """A factor on each class's adapted vote, given the votes already multiplied by `base`.
 
         Mildly uneven votes are as likely to be the shift's doing as the truth, and a prior would entrench
-        them. So it acts where a few classes win nearly everything, or credible anchors miss a class.
+        them. So it acts where the anchors' and the adapted votes are both lopsided, and against a class that
+        wins few of either while the anchors are credible.
         """
-        shares = normalised(len(votes) * (counted_shares(votes) + self.counted) + _PRIOR_ROWS * base)
-        lopsidedness = min(shares @ np.log(shares / base) / np.log(len(base)), 1)
-        presence = np.minimum(2 * padded(self.counted) / self.expected, 1)
-        return base * (padded(shares) / padded(base)) ** (1.5 * lopsidedness) * presence ** self.gap.credit()
+        counts = np.array([self.counted, counted_shares(votes)])
+        shares = normalised(len(votes) * counts + _PRIOR_ROWS * base)
+        lopsidedness = np.clip(np.sum(shares * np.log(shares / base), axis=1) / np.log(len(base)), 0, 1)
+        tilt = (padded(shares.mean(0)) / padded(base)) ** (4 * np.sqrt(lopsidedness.prod()))
+        presence = np.minimum(2 * padded(counts.mean(0)) / self.expected, 1)
+        return normalised(base * tilt * presence ** self.gap.credit())

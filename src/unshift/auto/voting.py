@@ -31,7 +31,7 @@ class Ballots(NamedTuple):
     unadapted: Array
     points: Array
 
-    def count(
+    def tally(
         self, adaptation_weight: float, adapted_prior: np.ndarray, unadapted_prior: np.ndarray
     ) -> Array:
         adapted = normalised(self.adapted * like(adapted_prior, self.adapted))
