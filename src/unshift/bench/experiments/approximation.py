@@ -9,7 +9,6 @@ from sklearn.preprocessing import normalize
 
 import unshift
 
-from ...core.blocks import sample_indices
 from ...core.progress import track
 from ...datasets import CREDITS, Task, tasks
 from ..choices import chosen
@@ -36,11 +35,13 @@ def _compare(name: str, drawn: list[Task], forms: dict[str, dict[str, Any]]) -> 
 
 
 def _drawn(task: Task, size: int, seed: int) -> Task:
-    source, target = (sample_indices(len(y), size, seed=seed) for y in (task.y, task.y_target))
+    """At most `size` rows of each domain in a random order, which also changes the methods' own samples."""
+    rng = np.random.default_rng(seed)
+    source, target = (rng.permutation(len(y))[:size] for y in (task.y, task.y_target))
     return task.with_source_rows(source).with_target_rows(target)
 
 
-def run(*, method: Sequence[str] = (), rows: Sequence[int] = (4000,), draws: int = 3) -> Results:
+def run(*, method: Sequence[str] = (), rows: Sequence[int] = (4000,), draws: int = 5) -> Results:
     names = chosen(method, _METHODS, "method")
     digits = [task.prepared(lambda X: normalize(X.astype(np.float32))) for task in tasks("digits_full")]
     for size in rows:
@@ -49,11 +50,12 @@ def run(*, method: Sequence[str] = (), rows: Sequence[int] = (4000,), draws: int
         for name in names:
             for task in digits:
                 yield _compare(name, [_drawn(task, size, seed) for seed in range(draws)], forms)
-    yield Table("Target accuracy (%) on all digits, with the approximate form")
+    yield Table(f"Target accuracy (%) on all digits with the approximate form, mean of {draws} row orders")
     for name in names:
         for task in digits:
             every = max(len(task.y), len(task.y_target))
-            yield _compare(name, [task], {"Every row": {"max_rows": every}, "Sample (default)": {}})
+            orders = [_drawn(task, every, seed) for seed in range(draws)]
+            yield _compare(name, orders, {"Every row": {"max_rows": every}, "Sample (default)": {}})
     yield (
         "U is USPS and M is MNIST, in unit rows. Adapters are followed by logistic regression. "
         f"Data: {CREDITS['digits_full']}."
