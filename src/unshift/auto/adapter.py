@@ -19,7 +19,7 @@ from .neighbours import Neighbours, link_target, smoothed
 from .views import Viewed, choose_views
 from .voting import Voters, cast_ballots
 
-# The source's sample is five times the target's, unless that makes more than this many dense entries.
+# The source's sample is twice the target's, unless that makes more than this many dense entries.
 _SOURCE_ENTRIES = 2**25
 # Averaging voters and neighbours makes them more often right but no surer, which this power makes up for.
 _SHARPNESS = 1.3
@@ -38,8 +38,8 @@ class AutoAdapter(Classifier):
     approximate : "auto" or bool, default "auto"
         Whether to fit on samples of domains that are larger than `max_rows`. False fits on every row, in time
         that is quadratic in the target's.
-    max_rows : int, default 4000
-        The size of the target's sample. The source's is up to five times that, and keeps rare classes.
+    max_rows : int, default 10000
+        The size of the target's sample. The source's is up to twice that, and keeps rare classes.
 
     Attributes
     ----------
@@ -67,7 +67,7 @@ class AutoAdapter(Classifier):
     True
     """
 
-    def __init__(self, approximate: bool | Literal["auto"] = "auto", max_rows: int = 4000) -> None:
+    def __init__(self, approximate: bool | Literal["auto"] = "auto", max_rows: int = 10_000) -> None:
         self.approximate = approximate
         self.max_rows = max_rows
 
@@ -96,7 +96,7 @@ class AutoAdapter(Classifier):
         check_number(self, "max_rows", 1, whole=True)
         if approximates(self, domains, above=self.max_rows):
             affordable = n_source if sparse.issparse(domains.source) else _SOURCE_ENTRIES // width
-            n_source, n_target = int(np.clip(affordable, self.max_rows, 5 * self.max_rows)), self.max_rows
+            n_source, n_target = int(np.clip(affordable, self.max_rows, 2 * self.max_rows)), self.max_rows
         kept = sample_indices(len(domains.y), n_source, domains.y)
         source, target = take_rows(domains.source, kept), sample_rows(domains.target, n_target)
         return to_numpy(source), domains.y[kept], to_numpy(target)
@@ -123,9 +123,9 @@ class AutoAdapter(Classifier):
         return Mix(expected, counted, gap)
 
     def _weigh(self, views: list[Viewed], accuracies: list[float], gap: Gap) -> list[float]:
-        """The anchors' weights and then the aligners'. Equally good anchors share a fifth of the vote."""
+        """The anchors' weights and then the aligners'. Equally good anchors share about a quarter of the vote."""
         merit = merits(accuracies)
-        weights = normalised(np.append(0.5 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
+        weights = normalised(np.append(0.6 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
         names = [f"{voter} on {viewed.view.name}" for voter in ("anchor", "aligner") for viewed in views]
         self.source_accuracies_, self.weights_ = (
             dict(zip(names, v, strict=True)) for v in (accuracies, weights)

@@ -94,6 +94,6 @@ class Mix(NamedTuple):
         counts = np.array([self.counted, counted_shares(votes)])
         shares = normalised(len(votes) * counts + _PRIOR_ROWS * base)
         lopsidedness = np.clip(np.sum(shares * np.log(shares / base), axis=1) / np.log(len(base)), 0, 1)
-        tilt = (padded(shares.mean(0)) / padded(base)) ** (4 * np.sqrt(lopsidedness.prod()))
+        tilt = (padded(shares.mean(0)) / padded(base)) ** (5 * np.sqrt(lopsidedness.prod()))
         presence = np.minimum(2 * padded(counts.mean(0)) / self.expected, 1)
         return normalised(base * tilt * presence ** self.gap.credit())

@@ -6,7 +6,7 @@ from ...core.progress import track
 from ...datasets import CREDITS, tasks
 from ..registry import Results, Row, Table
 
-_SIZES = (1000, 4000, 14_000)
+_SIZES = (4000, 10_000, 25_000)
 
 
 def run() -> Results:
