@@ -17,6 +17,7 @@ from ..auto.findings import Picture
 SOURCE_COLOUR, TARGET_COLOUR = "#2a6fb0", "#e07b1a"
 # More names than this would hide the points.
 _MOST_NAMES = 12
+_NAME_WIDTH, _NAME_HEIGHT = 5, 5.5  # in percent of the drawing
 
 
 class Scatter(NamedTuple):
@@ -39,10 +40,20 @@ def scatter(picture: Picture, name: str) -> Scatter:
         )
     drawing = io.StringIO()
     FigureCanvasSVG(figure).print_svg(drawing, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    codes = np.unique(picture.labels).tolist()
-    centres = {c: np.median(source[picture.labels == c], axis=0) for c in codes if len(codes) <= _MOST_NAMES}
-    marks = [(code, 100 * float(x), 100 - 100 * float(y)) for code, (x, y) in centres.items()]
-    return Scatter(_inline(drawing.getvalue(), name), marks)
+    return Scatter(_inline(drawing.getvalue(), name), _marks(source, picture.labels))
+
+
+def _marks(points: np.ndarray, labels: np.ndarray) -> list[tuple[int, float, float]]:
+    """Each class's name goes to its middle, or lower down if another name is already there."""
+    codes = np.unique(labels).tolist()
+    if len(codes) > _MOST_NAMES:
+        return []
+    centres = {code: 100 * np.median(points[labels == code], axis=0) for code in codes}
+    marks: list[tuple[int, float, float]] = []
+    for code, (x, y) in sorted(centres.items(), key=lambda item: -item[1][1]):
+        taken = [top + _NAME_HEIGHT for _, left, top in marks if abs(left - x) < _NAME_WIDTH]
+        marks.append((code, float(x), float(min(max([100 - y, *taken]), 100 - _NAME_HEIGHT / 2))))
+    return marks
 
 
 def _within_frame(picture: Picture) -> tuple[np.ndarray, np.ndarray]:
