@@ -123,7 +123,7 @@ class AutoAdapter(Classifier):
         return Mix(expected, counted, gap)
 
     def _weigh(self, views: list[Viewed], accuracies: list[float], gap: Gap) -> list[float]:
-        """The anchors' weights and then the aligners'. Equally good anchors share about a quarter of the vote."""
+        """The anchors' weights and then the aligners'. Equally good anchors get about a quarter."""
         merit = merits(accuracies)
         weights = normalised(np.append(0.6 * merit[:2].max() * normalised(merit[:2]), merit[2:])).tolist()
         names = [f"{voter} on {viewed.view.name}" for voter in ("anchor", "aligner") for viewed in views]
