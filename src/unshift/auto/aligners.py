@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..core.alignment import AlignedRidge
-from ..core.backend import Array, like, single, stack
+from ..core.backend import Array, like, matmul, single, stack
 from ..core.graph import normalised_laplacian
 from ..core.kernels import Kernel
 from ..core.progress import track
@@ -16,7 +16,9 @@ from ..methods.base import softmax
 from .anchors import balancing_weights, calibrate, merits
 from .views import Frame, Scaled, Viewed, stacked
 
-_KERNEL, _LANDMARKS = Kernel("rbf", 0.5), 400
+_KERNEL = Kernel("rbf", 0.5)
+# With fewer landmarks, the result depends more on which rows happen to be drawn.
+_LANDMARKS, _MOST_LANDMARKS = 900, 2000
 _STIFFEST = 11
 # One view sees the broad clusters, and the other finer detail.
 _COMPONENTS = {"proportions": 25, "columns": 60}
@@ -58,7 +60,7 @@ class Embedded:
             _KERNEL,
             sparse.block_diag(blocks, "csr", np.float32),
             3 / self._n_classes,
-            n_landmarks=int(np.clip(3 * self._n_classes, _LANDMARKS, 5 * _LANDMARKS)),
+            n_landmarks=int(np.clip(3 * self._n_classes, _LANDMARKS, _MOST_LANDMARKS)),
             source_weights=balancing_weights(self.labels),
         )
 
@@ -68,7 +70,7 @@ class Embedded:
 
 def _principal_directions(source: Scaled, target: Scaled, count: int) -> np.ndarray:
     rows = stacked(source, target)
-    mean = rows.T @ np.full(rows.shape[0], 1 / rows.shape[0], rows.dtype)
+    mean = matmul(rows.T, np.full(rows.shape[0], 1 / rows.shape[0], rows.dtype))
     variances, directions = truncated_svd(rows, mean, count)
     return single(directions * (variances > max(1e-6 * variances[0], 1e-12)))
 

@@ -109,7 +109,7 @@ class AutoRegressor(Regressor):
     Examples
     --------
     >>> from sklearn.datasets import load_diabetes
-    >>> from unshift.auto.regression import AutoRegressor
+    >>> from unshift import AutoRegressor
     >>> X, y = load_diabetes(return_X_y=True)
     >>> AutoRegressor().fit(X[:300], y[:300], X_target=X[300:] + 0.01).score(X[300:] + 0.01, y[300:]) > 0.4
     True
