@@ -36,7 +36,9 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("model", [MEDA(n_landmarks=100, max_rows=2000), AutoAdapter(max_rows=500)], ids=["MEDA", "auto"])
+@pytest.mark.parametrize(
+    "model", [MEDA(n_landmarks=100, max_rows=2000), AutoAdapter(max_rows=500)], ids=["MEDA", "auto"]
+)
 def test_more_data_than_the_workers_can_hold(client, model):
     target = lazy_target(70)
     assert target.nbytes > 2 * WORKER_BYTES

@@ -37,7 +37,7 @@ def test_every_round_equals_the_dense_formula(asarray, shifted, mu, classes, nam
     for guess in (truth, np.minimum(truth, 1)):  # the second guess lacks a class
         expected = dense_scores(kernel.matrix(rows, rows), labels, guess, laplacian.toarray(), mu, weights)
         assert (model.align(guess, mu, 10) == expected[70:].argmax(axis=1)).all()
-        assert_allclose(to_numpy(model.scores), expected, atol=1e-5)
+        assert_allclose(model.scores(), expected, atol=1e-5)
         predicted = kernel.product(asarray(rows), model.centres, model.coefficients())
         assert_allclose(to_numpy(predicted), expected, atol=1e-5)
 
@@ -51,7 +51,7 @@ def test_left_out_scores_equal_a_refit_without_the_label(asarray, shifted, n_lan
     for row, scores in zip(chosen, found, strict=True):
         without = weights * (np.arange(40) != row)
         refit = AlignedRidge(*problem, n_landmarks=n_landmarks, source_weights=without)
-        assert_allclose(scores, to_numpy(refit.scores[row]), atol=1e-6)
+        assert_allclose(scores, refit.scores()[row], atol=1e-6)
 
 
 def test_by_size_gives_every_class_gap_the_same_length():

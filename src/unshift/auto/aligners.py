@@ -113,5 +113,5 @@ def _align_together(
 
 
 def _shared_guess(models: list[AlignedRidge], weights: np.ndarray, n_target_rows: int) -> np.ndarray:
-    votes = [softmax(10 * model.scores[-n_target_rows:]) for model in models]
+    votes = [softmax(10 * model.scores(-n_target_rows)) for model in models]
     return np.average(votes, axis=0, weights=weights).argmax(1)

@@ -43,7 +43,7 @@ class AlignedRidge:
     `ridge` is η, and `source_weights` the diagonal of A. With `n_landmarks`, Nyström features stand in for K,
     which makes the cost linear in rows.
 
-    After `align`, `scores` holds each row's score for each class, and
+    After `align`, `scores()` gives the fitted rows' scores, and
     `kernel.product(new_rows, centres, coefficients())` gives those of other rows. Before it, they are the
     scores without alignment.
     """
@@ -76,7 +76,6 @@ class AlignedRidge:
         places = labels, np.arange(len(labels))
         wanted = sparse.csr_array((marks[: len(labels)], places), shape=(self._n_classes, len(marks)))
         self._weights = self._free_weights = self._solve(wanted)[0]
-        self.scores = self._free_scores = matmul(self._design, self._weights)
 
     def _solve(self, sums: sparse.csr_array) -> tuple[Array, Array]:
         """The weights that the system without M gives for each row of `sums`, and `sums` @ the design."""
@@ -91,8 +90,11 @@ class AlignedRidge:
         weights, gaps = self._solve(weight**0.5 * sums)
         inverse = solver(add_to_diagonal(matmul(gaps, weights), 1))
         self._weights = self._free_weights - matmul(weights, inverse(matmul(gaps, self._free_weights)))
-        self.scores = matmul(self._design, self._weights)
-        return to_numpy(self.scores[len(self._labels) :]).argmax(axis=1)
+        return self.scores(len(self._labels)).argmax(axis=1)
+
+    def scores(self, first: int = 0) -> np.ndarray:
+        """Each class's score for the fitted rows from `first` on."""
+        return to_numpy(matmul(self._design[first:], self._weights))
 
     def left_out_scores(self, rows: np.ndarray) -> np.ndarray:
         """The unaligned scores that these source rows would each get if its own label were withheld."""
@@ -101,7 +103,7 @@ class AlignedRidge:
         pulls = self._inverse(like(columns, design) if self._nystrom is None else design.T)
         leverage = (self._marks[rows] * to_numpy((design * pulls.T).sum(1)))[:, None]
         own = self._labels[rows, None] == np.arange(self._n_classes)
-        return (to_numpy(self._free_scores[rows]) - leverage * own) / (1 - leverage)
+        return (to_numpy(matmul(design, self._free_weights)) - leverage * own) / (1 - leverage)
 
     def coefficients(self) -> Array:
         """β, with a row for each of `centres`."""

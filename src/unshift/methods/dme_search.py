@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..core.a_distance import AdaptiveFactor
 from ..core.alignment import AlignedRidge
-from ..core.backend import Array, double, like, matmul, to_numpy, top_eigenpairs
+from ..core.backend import Array, double, like, matmul, top_eigenpairs
 from ..core.bandwidths import median_squared_distance, terrell_variance
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.conjugate_gradient import minimise
@@ -124,7 +124,7 @@ def _guess_labels(projected: Array, labels: np.ndarray) -> np.ndarray:
     unit, no_graph = unit_rows(projected), sparse.csr_array((len(projected),) * 2, dtype=np.float32)
     n_landmarks = max(_GUESS_LANDMARKS, min(4 * (labels.max() + 1), 2000))
     model = AlignedRidge(unit, labels, Kernel(), no_graph, ridge=1.0, n_landmarks=n_landmarks)
-    scores = own = to_numpy(model.scores)
+    scores = own = model.scores()
     laplacian = normalised_laplacian(neighbour_graph(unit, _GUESS_NEIGHBOURS, GROUP_ROWS))
     for _ in range(_SMOOTHING_STEPS):
         scores = _SMOOTHING * (scores - laplacian @ scores) + (1 - _SMOOTHING) * own

@@ -3,20 +3,14 @@
 from typing import Literal
 
 import numpy as np
-from array_api_compat import is_dask_array
 
 from ..core.backend import Array, matmul
 from ..core.rows import project, scale_columns
-from ..core.subspaces import EXACT_SIZE, Subspace, principal_components
+from ..core.subspaces import principal_components
 from .base import Transformer
 from .inputs import Domains
 from .samples import in_like_units, padded_target
 from .settings import check_number
-
-# With more rows and columns than this, iteration finds a few directions sooner than a full decomposition.
-_EXACT_SIZE = 512
-# Iteration copies the rows, so more than this many go through the covariance, a block at a time.
-_COPIED_ROWS = 10_000
 
 
 class SubspaceAlignment(Transformer):
@@ -58,16 +52,12 @@ class SubspaceAlignment(Transformer):
     def _fit(self, domains: Domains) -> None:
         check_number(self, "n_components", 1, whole=True)
         domains, self.column_factors_ = in_like_units(self, domains)
-        source = target = self._subspace(domains.source)
+        source = target = principal_components(domains.source, self.n_components)
         if domains.adapting:
-            target = self._subspace(padded_target(domains))
+            target = principal_components(padded_target(domains), self.n_components)
         axes = target.directions if target.directions.size else np.eye(len(target.mean), 1)  # it never varies
         self.means_ = np.array([target.mean, source.mean])
         self.projections_ = np.array([axes, matmul(source.directions, matmul(source.directions.T, axes))])
-
-    def _subspace(self, X: Array) -> Subspace:
-        iterate = X.shape[0] <= _COPIED_ROWS and not is_dask_array(X) and 8 * self.n_components < _EXACT_SIZE
-        return principal_components(X, self.n_components, _EXACT_SIZE if iterate else EXACT_SIZE)
 
     def _map(self, rows: Array, source: bool) -> Array:
         rows = scale_columns(rows, self.column_factors_)
