@@ -20,6 +20,8 @@ _KERNEL = Kernel("rbf", 0.5)
 # With fewer landmarks, the result depends more on which rows happen to be drawn.
 _LANDMARKS, _MOST_LANDMARKS = 900, 2000
 _STIFFEST = 11
+# With less, and a row or two for each of many classes, the aligners learn their own first guess by heart.
+_LEAST_RIDGE = 0.1
 # One view sees the broad clusters, and the other finer detail.
 _COMPONENTS = {"proportions": 25, "columns": 60}
 
@@ -59,7 +61,7 @@ class Embedded:
             self.labels,
             _KERNEL,
             sparse.block_diag(blocks, "csr", np.float32),
-            3 / self._n_classes,
+            max(3 / self._n_classes, _LEAST_RIDGE),
             n_landmarks=int(np.clip(3 * self._n_classes, _LANDMARKS, _MOST_LANDMARKS)),
             source_weights=balancing_weights(self.labels),
         )
