@@ -50,6 +50,13 @@ def test_a_classifier_is_no_adapter(shifted):
         AdaptedClassifier(MEDA()).fit(*shifted()[:3])
 
 
+def test_c_weighs_the_loss_against_the_penalty(shifted):
+    X, y, *_ = shifted(separation=0.5)
+    model, scaled = LogisticClassifier(0.01).fit(X, y), StandardScaler().fit_transform(X)
+    gradient = scaled.T @ (model.predict_proba(X) - np.eye(3)[y])
+    assert_allclose(-0.01 * gradient, model.coef_ * X.std(axis=0)[:, None], atol=1e-3)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_default_estimators_are_scikit_learns_standardised(shifted, classes):
     X, y, X_target, _ = shifted(classes=classes, separation=0.5)

@@ -84,9 +84,11 @@ class LogisticClassifier(Classifier, LinearModel):
         from sklearn.linear_model import LogisticRegression
 
         check_number(self, "C", above=True)
+        # C multiplies the loss, as weights do, and scikit-learn 1.10 deprecates the parameter itself.
+        weights = self.C * (np.ones(len(y)) if weights is None else weights)
         # The last digits of the coefficients change no label, and the user has no setting to mend.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(C=self.C, max_iter=200).fit(single(rows), y, sample_weight=weights)
+            model = LogisticRegression(max_iter=200).fit(single(rows), y, sample_weight=weights)
         if len(self.classes_) == 2:
             return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
         return model.coef_.T, model.intercept_
