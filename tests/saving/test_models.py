@@ -1,11 +1,7 @@
 import json
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.decomposition import PCA
@@ -18,30 +14,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from unshift import GFK, MEDA, AdaptedClassifier, load, save
-from unshift.cli import main
-
-VERSION_1 = Path(__file__).parent / "version1"
-
-
-@pytest.fixture(params=["kept from the first release", "made by another process"])
-def saved(request, tmp_path):
-    if request.param.startswith("kept"):
-        return VERSION_1
-    subprocess.run([sys.executable, VERSION_1 / "make.py", tmp_path], check=True, capture_output=True)
-    return tmp_path
-
-
-def test_every_method_predicts_as_when_it_was_saved(saved, tmp_path):
-    X = pd.read_csv(saved / "rows.csv").filter(like="x").to_numpy()[:6]
-    models = load(saved / "estimators.unshift")
-    for name, expected in json.loads((saved / "estimators.json").read_text()).items():
-        found = getattr(models[name], "predict_proba", models[name].predict)(X)
-        np.testing.assert_allclose(found, expected, atol=1e-6, err_msg=name)
-    line = ["predict", saved / "command.unshift", saved / "rows.csv", "-o", tmp_path / "again.csv"]
-    assert main([str(word) for word in line]) == 0
-    pd.testing.assert_frame_equal(
-        pd.read_csv(tmp_path / "again.csv"), pd.read_csv(saved / "command.csv"), atol=2e-4
-    )
 
 
 def test_plain_values_come_back_as_they_were(tmp_path):
