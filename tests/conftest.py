@@ -14,6 +14,11 @@ def data_folder():
     return Path(folder)
 
 
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
 @pytest.fixture(params=["numpy", "torch"])
 def asarray(request):
     """Turns a NumPy array into one of each library that core runs on."""

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from .auto.adapter import AutoAdapter as AutoAdapter
-    from .auto.diagnosis import diagnose as diagnose
     from .auto.regression import AutoRegressor as AutoRegressor
-    from .io.models import load as load
-    from .io.models import save as save
+    from .diagnosis.diagnose import diagnose as diagnose
     from .methods.adapted import AdaptedClassifier as AdaptedClassifier
     from .methods.adapted import AdaptedRegressor as AdaptedRegressor
     from .methods.coral import CORAL as CORAL
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from .methods.preparation import Preparation as Preparation
     from .methods.subspace_alignment import SubspaceAlignment as SubspaceAlignment
     from .methods.tca import TCA as TCA
+    from .saving.models import load as load
+    from .saving.models import save as save
 
 # Each name is imported on first use, so that `unshift --help` does not wait for scikit-learn.
 _HOMES = {
     "AutoAdapter": "auto.adapter",
     "AutoRegressor": "auto.regression",
-    "diagnose": "auto.diagnosis",
+    "diagnose": "diagnosis.diagnose",
     "MEDA": "methods.meda",
     "DME": "methods.dme",
     "GFK": "methods.gfk",
@@ -35,8 +37,8 @@ _HOMES = {
     "Preparation": "methods.preparation",
     "AdaptedClassifier": "methods.adapted",
     "AdaptedRegressor": "methods.adapted",
-    "save": "io.models",
-    "load": "io.models",
+    "save": "saving.models",
+    "load": "saving.models",
 }
 __all__ = list(_HOMES)
 

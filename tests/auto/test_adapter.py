@@ -75,12 +75,12 @@ def test_a_border_that_no_principal_direction_shows():
     assert gain(X[:1200], y[:1200], X[1200:], y[1200:]) > -0.03
 
 
-def test_a_curved_border_silences_the_anchors():
+def test_a_curved_border_silences_the_linear_models():
     X = np.random.default_rng(0).standard_normal((400, 2))
     y = X[:, 0] * X[:, 1] > 0
     model = AutoAdapter().fit(X[:200], y[:200], X_target=X[200:])
     assert model.score(X[200:], y[200:]) > 0.9
-    assert model.weights_["anchor on columns"] < 0.01
+    assert model.weights_["linear model on columns"] < 0.01
     assert sum(model.weights_.values()) == pytest.approx(1)
 
 
@@ -102,7 +102,8 @@ def test_a_sample_keeps_a_rare_class(shifted):
     X, y, X_target, y_target = shifted(6000)
     kept = (y < 2) | (np.arange(6000) < 30)
     model = AutoAdapter(max_rows=100).fit(X[kept], y[kept], X_target=X_target)
-    assert len(model.neighbours_.points) == 100
+    vote, _ = model.steps_.target.steps
+    assert len(vote.steps[-1].points) == 100
     assert model.score(X_target, y_target) > 0.98
     with pytest.raises(ValueError, match="max_rows must be"):
         AutoAdapter(max_rows=0).fit(X, y)

@@ -6,7 +6,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import unshift
 from unshift import datasets
-from unshift.auto.regression import AutoRegressor, drift, left_out_ridge
+from unshift.auto.correction import drift
+from unshift.auto.regression import AutoRegressor
+from unshift.core.ridge import left_out_ridge
 from unshift.methods.source_only import SourceOnlyRegressor
 
 

@@ -2,7 +2,15 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import normalize
 
-from unshift.core.graph import nearest, neighbour_graph, neighbour_links, normalised_laplacian
+from unshift.core.graph import (
+    mutual_graph,
+    nearest,
+    neighbour_graph,
+    neighbour_links,
+    normalised_laplacian,
+    propagate,
+    random_walk,
+)
 
 ROWS = normalize(np.random.default_rng(0).standard_normal((400, 5)))
 
@@ -35,3 +43,10 @@ def test_copies_zero_rows_and_opposites_give_a_valid_laplacian():
         values = np.linalg.eigvalsh(normalised_laplacian(neighbour_graph(rows, count)).toarray())
         assert values.min() > -1e-12
         assert values.max() <= 2
+
+
+def test_propagation_solves_its_equation(rng):
+    points, scores = normalize(rng.standard_normal((60, 8))), rng.dirichlet(np.ones(3), 60)
+    graph = mutual_graph(neighbour_links(points, 5))
+    expected = np.linalg.solve(np.eye(60) - 0.5 * normalize(graph.toarray(), "l1"), 0.5 * scores)
+    np.testing.assert_allclose(propagate(scores, random_walk(graph), 0.5), expected, atol=2e-3)

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from unshift.core import blocks
 from unshift.core.backend import dense, to_numpy
-from unshift.core.rows import moments, project, signed_root, spreads, unit_rows
+from unshift.core.rows import moments, project, signed_root, unit_rows
+from unshift.core.scaling import spreads
 
 X = np.random.default_rng(0).standard_normal((300, 6)).round()
 

@@ -56,11 +56,11 @@ def test_what_cannot_be_saved_is_named_and_nothing_is_written(shifted, tmp_path)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer unshift"),
+        ({"version": 3}, "newer unshift"),
         ({"format": "other"}, "damaged or something else"),
-        ({"model": {"class": "subprocess.Popen", "state": {}}}, "not a class that unshift loads"),
-        ({"model": {"class": "unshift.io.models.Path", "state": {}}}, "not a class that unshift loads"),
-        ({"model": {"class": "unshift.io.models.save", "state": {}}}, "not a class that unshift loads"),
+        ({"model": {"class": "subprocess.Popen", "state": {}}}, "does not know"),
+        ({"model": {"class": "unshift.io.models.Path", "state": {}}}, "does not know"),
+        ({"model": {"class": "unshift.io.models.save", "state": {}}}, "does not know"),
         ({"model": {"class": "unshift.methods.meda.MEDA", "state": {"predict": 1}}}, "replaces a method"),
     ],
 )

@@ -1,1 +1,1 @@
-"""The default that needs no tuning, and the diagnosis of a shift."""
+"""The two defaults, which need no tuning."""

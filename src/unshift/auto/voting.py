@@ -1,54 +1,75 @@
-"""How the fitted voters decide a row. This is all of the default that a saved model needs."""
+"""How the fitted members decide a row, as steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.backend import Array, like, stack
-from ..core.rows import unit_rows
-from ..methods.base import softmax
+from ..methods.views import View
+from ..steps import Branches, Concatenate, Pick, Scale, Softmax, Step, UnitLength, UnitSum, WeightedSum, chain
 from .aligners import Aligner
-from .anchors import Anchor
-from .class_mix import normalised
-from .views import View
+from .linear_models import LinearModel
 
 
-class Voters(NamedTuple):
-    """One view's voters. Its anchor votes twice: on the row as it is, and as carried over to the source."""
+class Members(NamedTuple):
+    """One view's members, with their shares of the adapted vote."""
 
     view: View
-    anchor: Anchor
+    linear: LinearModel
     aligner: Aligner
-    anchor_weight: float
+    linear_weight: float
     aligner_weight: float
-    carried_share: float
+
+    def outputs(self, source: bool) -> Step:
+        """The linear model's scores, for the row as given and as corrected, and the aligner's embedding."""
+        outputs = {"scores": self.linear.scores(), "embedding": self.aligner.embedding(source)}
+        if not source:
+            corrected = self.linear.after_correction(self.aligner.source_scaler, self.aligner.target_scaler)
+            outputs["corrected"] = corrected.scores()
+        return chain(self.view.read, Branches.of(outputs))
+
+    def pick(self, output: str) -> Step:
+        return Pick([self.view.name, output])
 
 
-class Ballots(NamedTuple):
-    """Rows' votes under equal class shares, with adaptation and without; and the rows, embedded."""
+class Vote(NamedTuple):
+    """The steps of the vote. `outputs` takes rows, and every other takes its result."""
 
-    adapted: Array
-    unadapted: Array
-    points: Array
+    members: list[Members]
+    corrected_share: float  # of a linear model's adapted vote; the row as given has the rest
+    source: bool
 
-    def tally(
+    def outputs(self) -> Step:
+        return Branches.of({each.view.name: each.outputs(self.source) for each in self.members})
+
+    def adapted(self) -> Step:
+        """All members' probabilities under equal class shares."""
+        steps: list[Step] = []
+        weights = []
+        for each in self.members:
+            steps += [self._linear_vote(each), chain(each.pick("embedding"), each.aligner.probabilities())]
+            weights += [each.linear_weight, each.aligner_weight]
+        return chain(WeightedSum(steps, weights), UnitSum())
+
+    def _linear_vote(self, members: Members) -> Step:
+        as_given = chain(members.pick("scores"), Softmax())
+        if self.source:
+            return as_given
+        corrected = chain(members.pick("corrected"), Softmax())
+        return WeightedSum([as_given, corrected], [1 - self.corrected_share, self.corrected_share])
+
+    def unadapted(self) -> Step:
+        """The linear models' calibrated probabilities for the row as given, under equal class shares."""
+        steps: list[Step] = [chain(m.pick("scores"), Softmax(m.linear.sharpness)) for m in self.members]
+        return chain(WeightedSum(steps, [each.linear_weight for each in self.members]), UnitSum())
+
+    def blended(
         self, adaptation_weight: float, adapted_prior: np.ndarray, unadapted_prior: np.ndarray
-    ) -> Array:
-        adapted = normalised(self.adapted * like(adapted_prior, self.adapted))
-        unadapted = normalised(self.unadapted * like(unadapted_prior, self.adapted))
-        return adaptation_weight * adapted + (1 - adaptation_weight) * unadapted
+    ) -> Step:
+        adapted = chain(self.adapted(), Scale(adapted_prior), UnitSum())
+        unadapted = chain(self.unadapted(), Scale(unadapted_prior), UnitSum())
+        return WeightedSum([adapted, unadapted], [adaptation_weight, 1 - adaptation_weight])
 
-
-def cast_ballots(voters: list[Voters], rows: Array, source: bool) -> Ballots:
-    adapted, unadapted, points = [], [], []
-    for view, anchor, aligner, anchor_weight, aligner_weight, carried_share in voters:
-        read = view.read(rows)
-        frame = anchor.frame.moved(aligner.source_frame, aligner.target_frame)
-        as_given = anchor.scores(read)
-        carried = as_given if source else anchor.scores(read, frame)
-        linear = (1 - carried_share) * softmax(as_given) + carried_share * softmax(carried)
-        embedded = aligner.embed(read, source)
-        adapted.append(anchor_weight * linear + aligner_weight * aligner.vote(embedded))
-        unadapted.append(anchor_weight * softmax(anchor.sharpness * as_given))
-        points.append(aligner_weight * embedded)
-    return Ballots(normalised(sum(adapted)), normalised(sum(unadapted)), unit_rows(stack(points, axis=1)))
+    def embedding(self) -> Step:
+        """The aligners' embeddings side by side, each as large as its weight, at unit length."""
+        parts: list[Step] = [chain(m.pick("embedding"), Scale(m.aligner_weight)) for m in self.members]
+        return chain(Concatenate(parts), UnitLength())

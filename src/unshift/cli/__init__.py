@@ -11,6 +11,7 @@ from functools import cache
 
 from cyclopts import App, CycloptsError, Parameter
 
+from .._version import __version__
 from .adapt import adapt
 from .bench import bench
 from .demo import demo
@@ -20,16 +21,10 @@ from .predict import predict
 USER_MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("unshift")
-
-
 app = App(
     name="unshift",
     help="Label a new batch of data from an old, labelled one, and know how far to trust the result.",
-    version=_version,
+    version=__version__,
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
     result_action="return_value",

@@ -55,10 +55,10 @@ def adapt(
     from ..io.files import check_outputs, whole_file
     from ..io.fitted import with_identifiers
     from ..io.inputs import Input
-    from ..io.models import write_model
     from ..io.pairs import read_domains
     from ..io.partitions import cluster, read_lazy_domains
     from ..io.results import check_result_path, write_results
+    from ..saving.models import write_model
     from .job import add_verdict, is_quick_to_diagnose, label_target, report_page
 
     inputs = [Input.at(name).path for name in (source, target_file) if name is not None]

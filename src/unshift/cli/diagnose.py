@@ -31,7 +31,7 @@ def diagnose(
     report
         Also write an HTML page, with pictures and the rows to check first.
     """
-    from ..auto import diagnosis
+    from ..diagnosis.diagnose import diagnose as find_shift
     from ..io.files import check_outputs, whole_file
     from ..io.inputs import Input
     from ..io.pairs import read_domains
@@ -44,7 +44,7 @@ def diagnose(
     with cluster(scheduler), progress_bars():
         domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
         note(domains.notes)
-        found = diagnosis.diagnose(
+        found = find_shift(
             domains.X, domains.y, domains.X_target, feature_names=domains.feature_names, task=domains.task
         )
         if report:

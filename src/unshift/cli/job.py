@@ -87,7 +87,7 @@ def is_quick_to_diagnose(domains: Domains) -> bool:
 
 def add_verdict(outcome: Outcome, domains: Domains) -> Any:
     """Diagnose the shift for the fitted model, add the verdict to the summary, and return the diagnosis."""
-    from ..auto.diagnosis import diagnose
+    from ..diagnosis.diagnose import diagnose
 
     diagnosis = diagnose(
         domains.X,

@@ -57,9 +57,9 @@ def predict(
     from ..io.files import check_outputs, whole_file
     from ..io.images import ImageReading, encoder_name
     from ..io.inputs import Input
-    from ..io.models import load
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
+    from ..saving.models import load
     from .labelling import Tally, label_file
 
     fitted, rows = as_file_model(load(model)), Input.at(data)

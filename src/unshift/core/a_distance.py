@@ -1,11 +1,11 @@
 """The A-distance, 2 (1 − 2 error) of a linear classifier that tells two samples apart, and MEDA's μ."""
 
 import numpy as np
-from scipy import sparse
 
 from .backend import Array, add_to_diagonal, dense, double, gram, matmul, solver, stack, to_numpy
 from .blocks import sample_rows
-from .rows import moments, spreads
+from .rows import moments, scale_columns
+from .scaling import spreads
 from .subspaces import coordinates, principal_components
 
 _MOST_ROWS, _MOST_COLUMNS, _FOLDS = 5000, 128, 5
@@ -58,8 +58,7 @@ def held_out_scores(source: Array, target: Array, seed: int = 0) -> tuple[np.nda
     if min(sizes) < 2:
         raise ValueError(f"The A-distance needs at least 2 rows in each sample, but got {sizes}.")
     rows = double(stack([source, target]))
-    factors = 1 / spreads(moments(rows))
-    rows = rows @ sparse.diags_array(factors) if sparse.issparse(rows) else rows * factors
+    rows = scale_columns(rows, 1 / spreads(moments(rows)))
     wide = rows.shape[1] > _MOST_COLUMNS
     rows = coordinates(rows, principal_components(rows, _MOST_COLUMNS)) if wide else dense(rows)
     sides, rng = np.repeat([1.0, -1.0], sizes), np.random.default_rng(seed)

@@ -10,6 +10,7 @@ from scipy import sparse
 from .backend import Array, add_to_diagonal, dense, like, matmul, solver, to_numpy
 from .blocks import sample_rows
 from .kernels import Kernel, Nystrom
+from .ridge import left_out
 
 # Below this many classes, BLAS sums rows by class faster than a sparse product does.
 _FEW_CLASSES = 48
@@ -99,11 +100,13 @@ class AlignedRidge:
     def left_out_scores(self, rows: np.ndarray) -> np.ndarray:
         """The unaligned scores that these source rows would each get if its own label were withheld."""
         design = self._design[rows]
-        columns = np.arange(len(self._marks))[:, None] == rows
-        pulls = self._inverse(like(columns, design) if self._nystrom is None else design.T)
-        leverage = (self._marks[rows] * to_numpy((design * pulls.T).sum(1)))[:, None]
-        own = self._labels[rows, None] == np.arange(self._n_classes)
-        return (to_numpy(matmul(design, self._free_weights)) - leverage * own) / (1 - leverage)
+        if self._nystrom is None:
+            influence = self._inverse(like(np.arange(len(self._marks))[:, None] == rows, design))
+        else:
+            influence = self._inverse(design.T)
+        leverage = self._marks[rows] * to_numpy((design * influence.T).sum(1))
+        truth = self._labels[rows, None] == np.arange(self._n_classes)
+        return left_out(to_numpy(matmul(design, self._free_weights)), truth, leverage)
 
     def coefficients(self) -> Array:
         """β, with a row for each of `centres`."""

@@ -6,9 +6,16 @@ from scipy import sparse
 from .backend import Array, matmul, namespace, to_numpy, top_k
 from .blocks import row_slices
 from .progress import track
+from .rows import scale_rows
 
 # Among more rows than this, neighbours are sought within random groups, which keeps the cost linear.
 GROUP_ROWS = 8192
+# In a mutual graph, against 1 for a link both ways. One-way links tend to lead to a hub or an outlier.
+_ONE_WAY_WEIGHT = 0.2
+# A row's link to itself keeps two rows from swapping their labels every round.
+_SELF_WEIGHT = 0.3
+# Rounds of label propagation. Rows that are more links apart than this have little to say of each other.
+_ROUNDS = 8
 
 
 def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +61,36 @@ def neighbour_graph(rows: Array, n_neighbors: int, group_rows: int = GROUP_ROWS)
     return links.maximum(links.T).maximum(0) + sparse.eye_array(rows.shape[0], dtype=links.dtype)
 
 
-def normalised_laplacian(graph: sparse.csr_array) -> sparse.csr_array:
-    """I − D^(−½) W D^(−½), where D holds the row sums of the graph W."""
+def symmetric_walk(graph: sparse.csr_array) -> sparse.csr_array:
+    """D^(−½) W D^(−½), where D holds the row sums of the graph W."""
     scaling = sparse.diags_array(graph.sum(axis=1) ** -0.5)
-    return sparse.csr_array(sparse.eye_array(graph.shape[0], dtype=graph.dtype) - scaling @ graph @ scaling)
+    return scaling @ graph @ scaling
+
+
+def normalised_laplacian(graph: sparse.csr_array) -> sparse.csr_array:
+    """I − D^(−½) W D^(−½)."""
+    return sparse.csr_array(sparse.eye_array(graph.shape[0], dtype=graph.dtype) - symmetric_walk(graph))
+
+
+def mutual_graph(links: sparse.csr_array) -> sparse.csr_array:
+    """The symmetric graph of these directed links, in which those that go both ways count most."""
+    links = links.astype(np.float32)
+    links.data[:] = 1
+    either, both = links.maximum(links.T), links.minimum(links.T)
+    itself = sparse.eye_array(links.shape[0], dtype=np.float32)
+    return _ONE_WAY_WEIGHT * either + (1 - _ONE_WAY_WEIGHT) * both + _SELF_WEIGHT * itself
+
+
+def random_walk(graph: sparse.csr_array) -> sparse.csr_array:
+    """D⁻¹ W, which averages over each row's neighbours."""
+    return scale_rows(graph, 1 / graph.sum(axis=1))
+
+
+def propagate(
+    scores: np.ndarray, walk: sparse.csr_array, share: float, n_rounds: int = _ROUNDS
+) -> np.ndarray:
+    """Label propagation: each row takes this `share` of its scores from its neighbours, who do the same."""
+    result = scores
+    for _ in range(n_rounds):
+        result = share * (walk @ result) + (1 - share) * scores
+    return result

@@ -33,6 +33,12 @@ def scale_columns(X: Array, factors: np.ndarray | None) -> Array:
     return X @ sparse.diags_array(like(factors, X)) if sparse.issparse(X) else X * like(factors, X)
 
 
+def clip_columns(X: Array, low: np.ndarray, high: np.ndarray) -> Array:
+    """Dense rows with each column kept within its bounds."""
+    xp = namespace(X)
+    return xp.minimum(xp.maximum(X, like(low, X)), like(high, X))
+
+
 def unit_rows(X: Array) -> Array:
     """Each row divided by its length. A row of zeros stays one."""
     xp = namespace(X)
@@ -84,9 +90,3 @@ def pool_moments(a: Moments, b: Moments) -> Moments:
 def moments(X: Array, prepare: Callable[[Array], Array] = lambda rows: rows) -> Moments:
     """The columns' means and variances over every row of `prepare(X)`, in one pass."""
     return reduce_rows(lambda block: _block_moments(prepare(block)), X, pool_moments)
-
-
-def spreads(of: Moments) -> np.ndarray:
-    """Standard deviations that are safe to divide by: 1 for a column that is constant up to rounding."""
-    deviation = np.sqrt(of.variance)
-    return np.where(deviation > 1e-13 * np.abs(of.mean), deviation, 1.0)

@@ -12,7 +12,7 @@ from torch import nn
 
 from ..core.backend import Array
 from ..core.progress import track
-from ..methods.base import Classifier
+from ..methods.base import Classifier, decisions
 from ..methods.inputs import Domains, source_mask
 from ..methods.settings import check_choice, check_number
 from .losses import AdversarialLoss, CORALLoss, DynamicMMDLoss, HellingerLoss, MMDLoss
@@ -185,7 +185,7 @@ class DeepAdapter(Classifier):
         weight = weight if self.alignment_weight == "auto" else self.alignment_weight
         return loss.to(network.head.weight).train(), weight
 
-    def _apply(self, X: Any, sample_domain: Any) -> Array:
+    def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
         check_is_fitted(self)
         with seeded(self._seed, self.network_.head.weight.device):
             rows = as_rows(X, columns=getattr(self, "feature_names_in_", None))
@@ -197,8 +197,12 @@ class DeepAdapter(Classifier):
             source_mask(-1 if sample_domain is None else sample_domain, len(rows))  # one network serves both
             logits = logits_of(self.network_, rows, 2 * self.batch_size)
         if isinstance(X, torch.Tensor):
-            return logits.softmax(1).to(X.device)
-        return logits.double().softmax(1).numpy()
+            probabilities: Array = logits.softmax(1).to(X.device)
+        else:
+            probabilities = logits.double().softmax(1).numpy()
+        return (
+            decisions(probabilities, probabilities) if method == "predict_with_confidence" else probabilities
+        )
 
     def score(
         self,

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from ..core.backend import to_numpy
 from ..core.blocks import sample_indices
-from ..core.rows import moments, spreads
+from ..core.rows import moments
+from ..core.scaling import spreads
 from .rows import Rows
 
 # The scaling is measured on about this many rows, or entries, of each domain.

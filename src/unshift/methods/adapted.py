@@ -1,7 +1,7 @@
 """Any adapter before any estimator."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from array_api_compat import is_dask_array
@@ -9,9 +9,10 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from ..core.backend import Array, like, to_numpy
+from ..core.backend import Array, to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
-from .base import Classifier, Estimator, Predictor, Regressor, Transformer
+from ..steps import Foreign, PerDomain
+from .base import BY_DOMAIN, Classifier, Estimator, Predictor, Regressor, Transformer
 from .inputs import Domains
 from .linear import LinearModel, LogisticClassifier, RidgeRegressor
 
@@ -34,9 +35,11 @@ class _Adapted(Estimator):
             )
         self.adapter_ = clone(self.adapter)._fit_checked(None, domains)
         scaling = getattr(self.adapter, "_output_scaling", "standard")
-        self.estimator_ = model = (
-            default(scaling=scaling) if self.estimator is None else clone(self.estimator)
-        )
+        self.estimator_ = default(scaling=scaling) if self.estimator is None else clone(self.estimator)
+        self._fit_estimator(domains, y)
+
+    def _fit_estimator(self, domains: Domains, y: np.ndarray) -> None:
+        model = self.estimator_
         source, weights = self._adapt(domains.source, True), getattr(self.adapter_, "weights_", None)
         if isinstance(model, LinearModel):
             target = (
@@ -61,17 +64,13 @@ class _Adapted(Estimator):
         model.fit(source, y[kept], **options)
 
     def _adapt(self, rows: Array, source: bool) -> Array:
-        return self.adapter_._map_blocks(rows, source) if isinstance(self.adapter_, Transformer) else rows
+        return self.adapter_.steps_.apply(rows, source) if isinstance(self.adapter_, Transformer) else rows
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        adapted = self._adapt(rows, source)
+    def _through(self, method: str, classes: np.ndarray | None = None) -> PerDomain:
+        """The adapter's steps, and then that method of the estimator. `classes` are those that it gives."""
         if isinstance(self.estimator_, Estimator):
-            return self.estimator_._map(adapted, source)
-        return like(self._ask(to_numpy(adapted)), rows)
-
-    def _ask(self, rows: Array) -> np.ndarray:
-        """What `_map` should give, from another library's estimator."""
-        return self.estimator_.predict(rows)
+            return self.adapter_.steps_.then(self.estimator_._steps_for(method))
+        return self.adapter_.steps_.then(PerDomain.shared(Foreign(self.estimator_, method, classes)))
 
 
 def _draw_by_weight(weights: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
@@ -93,7 +92,8 @@ class AdaptedClassifier(_Adapted, Classifier):
         Any scikit-learn classifier; by default, standardised logistic regression (with one scale for all
         columns after TCA, DME and subspace alignment). One of unshift's also gets the adapted target, so
         `AdaptedClassifier(CORAL(), MEDA())` adapts twice. After a reweighter, one that takes no
-        `sample_weight` gets rows drawn by weight.
+        `sample_weight` gets rows drawn by weight. `predict`, `predict_proba` and `decision_function` are the
+        estimator's own, so a tuned threshold holds.
 
     Attributes
     ----------
@@ -111,18 +111,37 @@ class AdaptedClassifier(_Adapted, Classifier):
     True
     """
 
+    __metadata_request__decision_function: ClassVar = BY_DOMAIN
+
     def _fit(self, domains: Domains) -> None:
         self._fit_both(domains, self.classes_[domains.y], LogisticClassifier)
+        if hasattr(self.estimator_, "predict_proba"):
+            self.steps_ = self._through("predict_proba")
+        else:
+            self.steps_ = self._through("predict", self.classes_)
+
+    def _has_own_rule(self) -> bool:
+        """Whether another library's `predict` decides, which need not pick the most probable class."""
+        if isinstance(self.estimator_, AdaptedClassifier):
+            return self.estimator_._has_own_rule()
+        return not isinstance(self.estimator_, Estimator) and hasattr(self.estimator_, "predict_proba")
+
+    def _steps_for(self, method: str) -> PerDomain:
+        if method == "decision_function":
+            return self._through(method)
+        if method == "predict" and self._has_own_rule():
+            return self._through(method, self.classes_)
+        return super()._steps_for(method)
 
     @available_if(lambda self: self.estimator is None or hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
         """Each row's probability for each of `classes_`, if the estimator gives probabilities."""
         return super().predict_proba(X, sample_domain)
 
-    def _ask(self, rows: Array) -> np.ndarray:
-        if hasattr(self.estimator_, "predict_proba"):
-            return self.estimator_.predict_proba(rows)
-        return self.estimator_.predict(rows)[:, None] == self.classes_
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """The estimator's scores for the adapted rows, if it gives any."""
+        return self._apply(X, sample_domain, "decision_function")
 
 
 class AdaptedRegressor(_Adapted, Regressor):
@@ -142,3 +161,4 @@ class AdaptedRegressor(_Adapted, Regressor):
 
     def _fit(self, domains: Domains) -> None:
         self._fit_both(domains._replace(y=None), domains.y, RidgeRegressor)
+        self.steps_ = self._through("predict")

@@ -1,6 +1,6 @@
-"""The interface that every estimator shares. A method supplies `_fit` and `_map`."""
+"""The interface that every estimator shares. A method supplies `_fit`."""
 
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,15 +9,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.backend import Array, namespace, stack, to_numpy
-from ..core.blocks import map_rows
+from ..core.backend import Array, like, namespace, stack, to_numpy
+from ..steps import PerDomain, Step
 from .inputs import Domains, check_domains, check_rows, column_names, encode_classes, source_mask
 
-_BY_DOMAIN = {"sample_domain": True, "allow_source": True}
+BY_DOMAIN = {"sample_domain": True, "allow_source": True}
 
 
 class Estimator(BaseEstimator):
     """Fits on a source and a target, and then maps any row as one or the other."""
+
+    steps_: PerDomain
 
     # With metadata routing on, these arrive without a call to `set_fit_request`.
     __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True}
@@ -52,18 +54,16 @@ class Estimator(BaseEstimator):
         return y
 
     def _fit(self, domains: Domains) -> None:
-        """Set the fitted attributes, as NumPy, so that the model serves rows of any kind."""
+        """Set `steps_` and the other fitted attributes, as NumPy, so that they serve rows of any kind."""
         raise NotImplementedError
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        """The result for one block of checked rows in memory, in their library and precision."""
-        raise NotImplementedError
+    def _steps_for(self, method: str) -> PerDomain:
+        """The steps behind a public method. One tree serves all, unless a wrapped estimator has its own."""
+        return self.steps_
 
-    def _map_blocks(self, rows: Array, source: bool) -> Array:
-        return map_rows(partial(self._map, source=source), rows)
-
-    def _apply(self, X: Any, sample_domain: Any) -> Array:
-        check_is_fitted(self, "n_features_in_")
+    def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
+        check_is_fitted(self)
+        steps = self._steps_for(method)
         rows = check_rows(X, columns=getattr(self, "feature_names_in_", None))
         if rows.shape[1] != self.n_features_in_:
             raise ValueError(
@@ -72,8 +72,8 @@ class Estimator(BaseEstimator):
             )
         is_source = source_mask(-1 if sample_domain is None else sample_domain, rows.shape[0])
         if is_source.all() or not is_source.any():
-            return self._map_blocks(rows, bool(is_source[0]))
-        parts = [self._map_blocks(rows[is_source], True), self._map_blocks(rows[~is_source], False)]
+            return steps.apply(rows, bool(is_source[0]))
+        parts = [steps.apply(rows[is_source], True), steps.apply(rows[~is_source], False)]
         places = np.argsort(np.argsort(~is_source, kind="stable"))
         return (np.concatenate(parts) if is_dask_array(rows) else stack(parts))[places]
 
@@ -87,9 +87,9 @@ class Estimator(BaseEstimator):
 
 
 class Transformer(TransformerMixin, Estimator):
-    """`_map` gives new features."""
+    """The steps give new features."""
 
-    __metadata_request__transform: ClassVar = _BY_DOMAIN
+    __metadata_request__transform: ClassVar = BY_DOMAIN
     # How a default estimator scales the output. "shared" keeps faint components faint.
     _output_scaling: ClassVar = "standard"
 
@@ -98,16 +98,16 @@ class Transformer(TransformerMixin, Estimator):
 
         Source rows are always allowed; `allow_source` is accepted because skada's scorers pass it.
         """
-        return self._apply(X, sample_domain)
+        return self._apply(X, sample_domain, "transform")
 
     def fit_transform(self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None) -> Array:
         """Fit, and map each row of `X` as what it is."""
         self.fit(X, y, X_target, sample_domain)
-        return self._apply(X, 1 if sample_domain is None else sample_domain)
+        return self._apply(X, 1 if sample_domain is None else sample_domain, "transform")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        width = self._map_blocks(np.zeros((1, self.n_features_in_)), False).shape[1]
+        width = self.steps_.apply(np.zeros((1, self.n_features_in_)), False).shape[1]
         return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -119,15 +119,15 @@ class Transformer(TransformerMixin, Estimator):
 class Predictor(Estimator):
     """What classifiers and regressors share."""
 
-    __metadata_request__predict: ClassVar = _BY_DOMAIN
-    __metadata_request__score: ClassVar = _BY_DOMAIN
+    __metadata_request__predict: ClassVar = BY_DOMAIN
+    __metadata_request__score: ClassVar = BY_DOMAIN
 
     def predict(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
         """Label rows as target rows, or as `sample_domain` says: one number for all, or one for each.
 
         Source rows are always allowed; `allow_source` is accepted because skada's scorers pass it.
         """
-        return self._decide(self._apply(X, sample_domain))
+        return self._decide(self._apply(X, sample_domain, "predict"))
 
     def score(
         self,
@@ -159,14 +159,30 @@ class Predictor(Estimator):
 
 
 class Classifier(ClassifierMixin, Predictor):
-    """`_fit` gets class codes from 0 as `y`, and `_map` gives probabilities."""
+    """`_fit` gets class codes from 0 as `y`, and the steps give probabilities."""
 
-    __metadata_request__predict_proba: ClassVar = _BY_DOMAIN
+    __metadata_request__predict_proba: ClassVar = BY_DOMAIN
     score = Predictor.score
 
     def predict_proba(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
         """Each row's probability for each of `classes_`. The arguments are those of `predict`."""
-        return self._apply(X, sample_domain)
+        return self._apply(X, sample_domain, "predict_proba")
+
+    def predict_with_confidence(self, X: Any, sample_domain: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's label, and that label's probability, as NumPy arrays.
+
+        It never holds every row's probabilities at once. Without probabilities, the confidence is 1.
+        """
+        codes, confidence = np.asarray(to_numpy(self._apply(X, sample_domain, "predict_with_confidence"))).T
+        return self.classes_[codes.astype(int)], confidence
+
+    def _steps_for(self, method: str) -> PerDomain:
+        if method != "predict_with_confidence":
+            return self.steps_
+        probabilities, labels = self.steps_, self._steps_for("predict")
+        return PerDomain(
+            _Decision(probabilities.source, labels.source), _Decision(probabilities.target, labels.target)
+        )
 
     def _check_labels(self, y: np.ndarray) -> np.ndarray:
         classes, codes = encode_classes(y)
@@ -182,8 +198,32 @@ class Classifier(ClassifierMixin, Predictor):
         return self.classes_[codes]
 
 
+@dataclass(frozen=True, eq=False)
+class _Decision(Step):
+    """Two columns: the class that `labels` ranks first, and its entry in `probabilities`."""
+
+    probabilities: Step
+    labels: Step
+
+    @property
+    def width(self) -> int:
+        return self.probabilities.width
+
+    def __call__(self, rows: Array) -> Array:
+        probabilities = self.probabilities(rows)
+        ranking = probabilities if self.labels is self.probabilities else self.labels(rows)
+        return decisions(probabilities, ranking)
+
+
+def decisions(probabilities: Array, ranking: Array) -> Array:
+    """Each row's first class by `ranking`, beside that class's probability."""
+    xp = namespace(probabilities)
+    codes = xp.argmax(ranking, axis=1, keepdims=True)
+    return stack([like(codes, probabilities), xp.take_along_axis(probabilities, codes, axis=1)], axis=1)
+
+
 class Regressor(RegressorMixin, Predictor):
-    """`_fit` gets float64 values as `y`, and `_map` gives values of the same shape."""
+    """`_fit` gets float64 values as `y`, and the steps give values of the same shape."""
 
     score = Predictor.score
 
@@ -194,9 +234,3 @@ class Regressor(RegressorMixin, Predictor):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def softmax(scores: Array) -> Array:
-    xp = namespace(scores)
-    powers = xp.exp(scores - xp.max(scores, axis=1, keepdims=True))
-    return powers / xp.sum(powers, axis=1, keepdims=True)

@@ -8,17 +8,16 @@ from scipy import sparse
 from ..core.backend import (
     Array,
     add_to_diagonal,
-    dense,
     double,
-    like,
     matmul,
     single,
     to_numpy,
 )
 from ..core.blocks import map_rows
 from ..core.matrix_roots import matrix_root
-from ..core.rows import Moments, moments, project, scale_columns
+from ..core.rows import Moments, moments, project
 from ..core.subspaces import covariance, principal_components
+from ..steps import Linear, PerDomain, Scale, Shift, WeightedSum, chain
 from .base import Transformer
 from .inputs import Domains
 from .samples import in_like_units, padded_target, pooled_sample
@@ -90,6 +89,7 @@ class CORAL(Transformer):
         ratio = spreads[0] / spreads[1]
         self.alignment_ = ratio * double(matmul(whiten, colour))
         self.outer_scale_ = None if sparse.issparse(domains.source) else ratio * source_rest * target_rest
+        self.steps_ = PerDomain.shared(Scale.if_any(self.column_factors_)).then(self._alignment_steps())
 
     def _power(self, X: Array, found: Moments, spread: float, power: float) -> tuple[Array, float]:
         """A power of the shrunk covariance of X / spread, and of its mean variance outside `directions_`."""
@@ -105,16 +105,14 @@ class CORAL(Transformer):
         root = matrix_root(add_to_diagonal(matrix, self.shrinkage_), self.shrinkage_, inverse=power < 0)
         return root, (keep * rest + self.shrinkage_) ** power
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        rows, mean = scale_columns(rows, self.column_factors_), self.means_[int(source)]
+    def _alignment_steps(self) -> PerDomain:
+        target_mean, source_mean = self.means_
         if self.directions_ is None:
-            return project(rows, mean, self.alignment_) if source else dense(rows) - like(mean, rows)
+            return PerDomain(Linear(self.alignment_, source_mean), Shift(-target_mean))
         if self.outer_scale_ is None:
-            inner = project(rows, mean, self.directions_)
-            return matmul(inner, like(self.alignment_, inner)) if source else inner
-        centred = dense(rows) - like(mean, rows)
-        if not source:
-            return centred
-        directions = like(self.directions_, centred)
-        change = like(self.alignment_ - self.outer_scale_ * np.eye(len(self.alignment_)), centred)
-        return self.outer_scale_ * centred + matmul(matmul(matmul(centred, directions), change), directions.T)
+            source = chain(Linear(self.directions_, source_mean), Linear(self.alignment_))
+            return PerDomain(source, Linear(self.directions_, target_mean))
+        change = self.alignment_ - self.outer_scale_ * np.eye(len(self.alignment_))
+        within = chain(Linear(self.directions_), Linear(change), Linear(self.directions_.T))
+        source = chain(Shift(-source_mean), WeightedSum([chain(), within], [self.outer_scale_, 1.0]))
+        return PerDomain(source, Shift(-target_mean))

@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from ..core.a_distance import a_distance
-from ..core.backend import Array, double, like, matmul, single
+from ..core.backend import Array, double, matmul, single
 from ..core.distances import DISTANCES
 from ..core.embedding import agreeing_dimension, to_unit_variance
 from ..core.far_gap import across, far_gap
 from ..core.kernel_rows import KernelRows, kernel_rows
-from ..core.rows import moments, project, scale_columns
+from ..core.rows import moments, project
 from ..core.subspaces import Subspace, principal_components
+from ..steps import Linear, PerDomain, Scale, ScaledKernelProduct, Shift, Step, chain
 from .base import Transformer
 from .dme_search import Found, Search
 from .inputs import Domains, are_classes, encode_classes
@@ -146,10 +147,13 @@ class DME(Transformer):
         self.objective_history_, self.n_iter_ = np.array(history), len(history) - 1
         self.mu_history_, self.mu_ = np.array(mus, float), float(mus[-1]) if mus else 0.0
         self.projection_ = to_projection(projection)
-        if self.kernel is None:
+        if self.kernel_ is None:
             self.mean_, self.intercept_ = moments(rows).mean, np.zeros(0)
+            embed: Step = Linear(self.projection_, self.mean_)
         else:
             self.mean_, self.intercept_ = np.zeros(0), -matmul(projection.T, subspace.mean)
+            embed = chain(ScaledKernelProduct(self.kernel_, self.projection_), Shift(self.intercept_))
+        self.steps_ = PerDomain.shared(Scale.if_any(self.column_factors_), embed)
 
     def _search(
         self, features: Array, subspace: Subspace, n_source: int, labels: np.ndarray | None, approximate: bool
@@ -223,9 +227,3 @@ class DME(Transformer):
             return int(max(least, agreeing_dimension(rows, n_source, min(_MOST_COMPONENTS, rank - 1))))
         # With every direction kept there is nothing to choose, so one goes if the domains plainly differ.
         return rank - int(rank > 1 and a_distance(source, target) > 1)
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        rows = scale_columns(rows, self.column_factors_)
-        if self.kernel_ is None:
-            return project(rows, self.mean_, self.projection_)
-        return self.kernel_.product(rows, self.projection_) + like(self.intercept_, rows)

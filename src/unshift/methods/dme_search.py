@@ -15,7 +15,7 @@ from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.conjugate_gradient import minimise
 from ..core.distances import DENSITY_DISTANCES, Distance
 from ..core.embedding import GROUP_ROWS, Scatters, Term, between_scatter, embedding_objective, scatters
-from ..core.graph import neighbour_graph, normalised_laplacian
+from ..core.graph import neighbour_graph, propagate, symmetric_walk
 from ..core.kernels import Kernel
 from ..core.progress import track
 from ..core.rows import moments, unit_rows
@@ -124,8 +124,6 @@ def _guess_labels(projected: Array, labels: np.ndarray) -> np.ndarray:
     unit, no_graph = unit_rows(projected), sparse.csr_array((len(projected),) * 2, dtype=np.float32)
     n_landmarks = max(_GUESS_LANDMARKS, min(4 * (labels.max() + 1), 2000))
     model = AlignedRidge(unit, labels, Kernel(), no_graph, ridge=1.0, n_landmarks=n_landmarks)
-    scores = own = model.scores()
-    laplacian = normalised_laplacian(neighbour_graph(unit, _GUESS_NEIGHBOURS, GROUP_ROWS))
-    for _ in range(_SMOOTHING_STEPS):
-        scores = _SMOOTHING * (scores - laplacian @ scores) + (1 - _SMOOTHING) * own
+    walk = symmetric_walk(neighbour_graph(unit, _GUESS_NEIGHBOURS, GROUP_ROWS))
+    scores = propagate(model.scores(), walk, _SMOOTHING, _SMOOTHING_STEPS)
     return scores[len(labels) :].argmax(axis=1)

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..core.backend import Array, like, matmul
 from ..core.subspaces import geodesic_flow, principal_components
+from ..steps import Linear, PerDomain
 from .base import Transformer
 from .inputs import Domains
 from .samples import in_like_units
@@ -59,6 +59,4 @@ class GFK(Transformer):
     def _fit(self, domains: Domains) -> None:
         check_number(self, "n_components", 1, whole=True)
         self.projection_ = flow_projection(self, domains)
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        return matmul(rows, like(self.projection_, rows))
+        self.steps_ = PerDomain.shared(Linear(self.projection_))

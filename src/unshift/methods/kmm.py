@@ -10,6 +10,7 @@ from ..core.backend import Array, double, gram, like, matmul, namespace, single,
 from ..core.blocks import map_rows
 from ..core.kernel_rows import kernel_rows
 from ..core.mean_matching import bounded_weights, match_means
+from ..steps import PerDomain
 from .base import Estimator
 from .inputs import Domains
 from .samples import in_like_units, pooled_sample
@@ -92,6 +93,7 @@ class KMM(Estimator):
         check_number(self, "tol")
         approximate = approximates(self, domains, above=_EXACT_ROWS)
         domains, _ = in_like_units(self, domains)
+        self.steps_ = PerDomain.shared()  # the rows stay as they are
         if not domains.adapting:
             self.weights_, self.n_iter_ = np.ones(domains.source.shape[0]), 1
         elif approximate:

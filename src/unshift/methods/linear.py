@@ -7,10 +7,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from ..core.backend import Array, like, single, to_numpy
+from ..core.backend import Array, double, single, to_numpy
 from ..core.blocks import sample_indices, take_rows
-from ..core.rows import moments, pool_moments, project, spreads, unit_rows
-from .base import Classifier, Estimator, Regressor, softmax
+from ..core.rows import moments, pool_moments, scale_columns
+from ..core.scaling import Scaler, spreads
+from ..steps import Flatten, Linear, PerDomain, Shift, Softmax, Step, UnitLength, chain
+from .base import Classifier, Estimator, Regressor
 from .inputs import Domains, check_domains
 from .settings import check_choice, check_number
 
@@ -38,11 +40,11 @@ class LinearModel(Estimator):
     def _fit(self, domains: Domains, weights: np.ndarray | None = None) -> None:
         check_choice(self, "scaling", SCALINGS)
         kept = sample_indices(len(domains.y), _MOST_ROWS, domains.y if isinstance(self, Classifier) else None)
-        rows = to_numpy(take_rows(domains.source, kept))
-        rows = self._per_row(rows)
+        per_row = UnitLength() if self.scaling == "unit" else chain()
+        rows = per_row(to_numpy(take_rows(domains.source, kept)))
         found = moments(rows)
         if domains.adapting:  # or a column that is all but constant in the source would swamp the target
-            in_target = moments(to_numpy(domains.target), self._per_row)
+            in_target = moments(to_numpy(domains.target), per_row)
             reach = _WIDEST_GAP * np.sqrt(found.variance + in_target.variance)
             near = np.clip(in_target.mean, found.mean - reach, found.mean + reach)
             found = pool_moments(found, in_target._replace(mean=near))
@@ -50,13 +52,15 @@ class LinearModel(Estimator):
         spread = spreads(found) if self.scaling == "standard" else shared if self.scaling == "shared" else 1.0
         factors = np.broadcast_to(1 / spread, rows.shape[1])
         if sparse.issparse(rows):  # left uncentred; the intercept takes up the mean
-            self.mean_, rows = np.zeros(rows.shape[1]), rows @ sparse.diags_array(factors)
+            self.mean_, rows = np.zeros(rows.shape[1]), scale_columns(double(rows), factors)
         else:
-            self.mean_, rows = found.mean, (rows - like(found.mean, rows)) * like(factors, rows)
+            self.mean_, rows = found.mean, Scaler(found.mean, factors).standardise(rows)
         coef, self.intercept_ = self._regress(
             rows, domains.y[kept], None if weights is None else weights[kept]
         )
         self.coef_ = coef * factors[:, None]
+        scores = Linear(self.coef_, self.mean_), Shift(self.intercept_)
+        self.steps_ = PerDomain.shared(per_row, *scores, self._output(domains.y))
 
     def _regress(
         self, rows: Array, y: np.ndarray, weights: np.ndarray | None
@@ -64,11 +68,9 @@ class LinearModel(Estimator):
         """The coefficients, (n_features, n_outputs), and the intercepts."""
         raise NotImplementedError
 
-    def _per_row(self, rows: Array) -> Array:
-        return unit_rows(rows) if self.scaling == "unit" else rows
-
-    def _scores(self, rows: Array) -> Array:
-        return project(self._per_row(rows), self.mean_, self.coef_) + like(self.intercept_, rows)
+    def _output(self, y: np.ndarray) -> Step | None:
+        """What turns the scores into the model's result."""
+        raise NotImplementedError
 
 
 class LogisticClassifier(Classifier, LinearModel):
@@ -93,8 +95,8 @@ class LogisticClassifier(Classifier, LinearModel):
             return model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5]
         return model.coef_.T, model.intercept_
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        return softmax(self._scores(rows))
+    def _output(self, y: np.ndarray) -> Step:
+        return Softmax()
 
 
 class RidgeRegressor(Regressor, LinearModel):
@@ -111,8 +113,7 @@ class RidgeRegressor(Regressor, LinearModel):
 
         check_number(self, "alpha")
         model = Ridge(alpha=self.alpha, tol=1e-6).fit(rows.astype(float), y, sample_weight=weights)
-        self.output_shape_ = list(y.shape[1:])
         return np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        return self._scores(rows).reshape(-1, *self.output_shape_)
+    def _output(self, y: np.ndarray) -> Step | None:
+        return Flatten() if y.ndim == 1 else None

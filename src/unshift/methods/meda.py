@@ -6,20 +6,21 @@ import numpy as np
 
 from ..core.a_distance import AdaptiveFactor
 from ..core.alignment import AlignedRidge
-from ..core.backend import Array, like, matmul, single, stack, to_numpy
+from ..core.backend import Array, single, stack, to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.graph import GROUP_ROWS, nearest, neighbour_graph, normalised_laplacian
 from ..core.kernels import KERNELS, Kernel
 from ..core.progress import track
 from ..core.rows import unit_rows
-from .base import Classifier, softmax
+from ..steps import KernelProduct, Linear, PerDomain, Softmax, UnitLength
+from .base import Classifier
 from .gfk import flow_projection
 from .inputs import Domains
 from .settings import approximates, check_choice, check_number
 
 _EXACT_ROWS = 3000
 # Turns scores, which are near 0 or 1 on source rows, into probabilities.
-_SHARPNESS = 10
+_SHARPNESS = 10.0
 
 
 class MEDA(Classifier):
@@ -124,6 +125,12 @@ class MEDA(Classifier):
         )
         self.mu_, self.n_iter_ = float(self.mu_history_[-1]), len(self.mu_history_)
         self.centres_, self.dual_coef_ = to_numpy(model.centres), to_numpy(model.coefficients())
+        self.steps_ = PerDomain.shared(
+            Linear(self.projection_),
+            UnitLength(),
+            KernelProduct(Kernel(self.kernel, float(self.gamma)), self.centres_, self.dual_coef_),
+            Softmax(_SHARPNESS),
+        )
 
     def _check_settings(self) -> None:
         for name in ("n_components", "n_neighbors", "max_iter", "n_landmarks", "max_rows"):
@@ -135,16 +142,14 @@ class MEDA(Classifier):
         check_number(self, "mu", 0, 1, also=["auto"])
         check_choice(self, "kernel", KERNELS)
 
-    def _embed(self, rows: Array) -> Array:
-        return matmul(rows, like(self.projection_, rows))
-
     def _flow_features(self, domains: Domains, most: int | None) -> tuple[Array, np.ndarray, Array]:
         """The source's features and labels, and the target's features, for at most `most` rows of each."""
+        embed = Linear(self.projection_)
         kept = sample_indices(len(domains.y), most or len(domains.y), domains.y)
-        source = self._embed(take_rows(domains.source, kept))
+        source = embed(take_rows(domains.source, kept))
         if not domains.adapting:
             return source, domains.y[kept], source[:0]
-        target = self._embed(sample_rows(domains.target, most or domains.target.shape[0]))
+        target = embed(sample_rows(domains.target, most or domains.target.shape[0]))
         return source, domains.y[kept], target
 
     def _unaligned_model(self, rows: Array, labels: np.ndarray, approximate: bool) -> AlignedRidge:
@@ -171,9 +176,3 @@ class MEDA(Classifier):
             if np.array_equal(guess, last):
                 break
         return history
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        unit, kernel = unit_rows(self._embed(rows)), Kernel(self.kernel, float(self.gamma))
-        return softmax(
-            _SHARPNESS * kernel.product(unit, like(self.centres_, unit), like(self.dual_coef_, unit))
-        )

@@ -1,14 +1,14 @@
 """The scalings that turn raw features into what the named methods expect."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, dense, like, namespace, stack
+from ..core.backend import stack
 from ..core.blocks import sample_rows
-from ..core.rows import Moments, moments, pool_moments, project, scale_rows, signed_root, spreads, unit_rows
+from ..core.rows import moments, scale_columns
+from ..core.scaling import shrunk_towards, spreads
 from ..core.subspaces import principal_components
+from ..steps import AppendOne, Linear, PerDomain, Scale, Shift, SignedRoot, Step, UnitLength, UnitSum, chain
 from .base import Transformer
 from .inputs import Domains
 from .settings import check_choice
@@ -21,18 +21,8 @@ PREPARATIONS = {
     "none": "features as given",
 }
 _SCORED = ("auto", "standard", "histogram")
-# The source's moments count as this many rows of the target's, which matters only to a tiny target.
-_PRIOR_ROWS = 5
+_PER_ROW: dict[str, Step] = {"auto": SignedRoot(), "histogram": UnitSum(), "unit": UnitLength()}
 _SPARSE_COMPONENTS, _SPARSE_ROWS = 256, 10_000
-
-
-def shrunk_towards(target: Moments, source: Moments) -> Moments:
-    """The target's moments, leaning on the source's as far as the target is short of rows."""
-    # A column that has plainly moved leans less, or a fixed share of a huge offset would stay in it.
-    plausible, gap = 9 * (source.variance + target.variance), (target.mean - source.mean) ** 2
-    trust = np.divide(plausible, gap, out=np.ones_like(gap), where=gap > plausible)
-    prior_rows: Any = _PRIOR_ROWS * trust
-    return pool_moments(target, source._replace(n_rows=prior_rows))._replace(n_rows=target.n_rows)
 
 
 class Preparation(Transformer):
@@ -60,37 +50,29 @@ class Preparation(Transformer):
     def _fit(self, domains: Domains) -> None:
         check_choice(self, "how", PREPARATIONS)
         self.directions_: np.ndarray | None = None
-        if self.how not in _SCORED:
-            return
-        source, target = (moments(X, self._per_row) for X in (domains.source, domains.target))
+        per_row = _PER_ROW.get(self.how, chain())
+        self.steps_ = PerDomain.shared(per_row)
+        if self.how in _SCORED:
+            self._fit_z_scores(domains, per_row)
+            self.steps_ = self.steps_.then(PerDomain.of(self._z_scores))
+        if self.how == "auto":
+            # The constant keeps a row's distance from the mean, which is much of what a few columns can tell.
+            self.steps_ = self.steps_.then(PerDomain.shared(AppendOne(), UnitLength()))
+
+    def _fit_z_scores(self, domains: Domains, per_row: Step) -> None:
+        source, target = (moments(X, per_row) for X in (domains.source, domains.target))
         sides = [shrunk_towards(target, source), source]
         if self.how == "auto":
             # A column that hardly varies is mostly noise, so it is not blown up to full size.
             sides = [side._replace(variance=side.variance + 0.5 * np.median(side.variance)) for side in sides]
         self.means_, self.spreads_ = np.array([s.mean for s in sides]), np.array([spreads(s) for s in sides])
         if sparse.issparse(domains.source):
-            samples = [self._per_row(sample_rows(X, _SPARSE_ROWS)) for X in (domains.target, domains.source)]
-            scaled = stack(
-                [X @ sparse.diags_array(like(1 / s, X)) for X, s in zip(samples, self.spreads_, strict=True)]
-            )
-            self.directions_ = principal_components(scaled, _SPARSE_COMPONENTS).directions
+            samples = [per_row(sample_rows(X, _SPARSE_ROWS)) for X in (domains.target, domains.source)]
+            scaled = [scale_columns(X, 1 / spread) for X, spread in zip(samples, self.spreads_, strict=True)]
+            self.directions_ = principal_components(stack(scaled), _SPARSE_COMPONENTS).directions
 
-    def _per_row(self, rows: Array) -> Array:
-        if self.how == "histogram":
-            xp, sums = namespace(rows), abs(rows).sum(1)
-            return scale_rows(rows, 1 / xp.where(sums > 0, sums, 1))
-        return signed_root(rows) if self.how == "auto" else unit_rows(rows) if self.how == "unit" else rows
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        rows = self._per_row(rows)
-        if self.how not in _SCORED:
-            return rows
-        mean, spread = self.means_[int(source)], self.spreads_[int(source)]
+    def _z_scores(self, source: bool) -> Step:
+        mean, factors = self.means_[int(source)], 1 / self.spreads_[int(source)]
         if self.directions_ is None:
-            rows = (dense(rows) - like(mean, rows)) * like(1 / spread, rows)
-        else:
-            rows = project(rows, mean, self.directions_ / spread[:, None])
-        if self.how != "auto":
-            return rows
-        # The constant keeps a row's distance from the mean, which is much of what a few columns can tell.
-        return unit_rows(stack([rows, namespace(rows).ones_like(rows[:, :1])], axis=1))
+            return chain(Shift(-mean), Scale(factors))
+        return chain(Scale(factors), Linear(self.directions_, mean * factors))

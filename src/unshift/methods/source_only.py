@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.base import clone
 
-from ..core.backend import Array, to_numpy
+from ..core.backend import to_numpy
 from ..core.blocks import sample_indices, take_rows
 from ..core.progress import track
 from .base import Classifier, Estimator, Regressor
@@ -37,9 +37,7 @@ class _SourceOnly(Estimator):
         ]
         self.loss_ = min(losses) / max(sum(int(fold.sum()) for fold in folds), 1)
         self.model_ = candidates[np.argmin(losses)].fit(domains.source, domains.y)
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        return self.model_._map(rows, source)
+        self.steps_ = self.model_.steps_
 
 
 class SourceOnlyClassifier(Classifier, _SourceOnly):

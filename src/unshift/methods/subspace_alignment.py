@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..core.backend import Array, matmul
-from ..core.rows import project, scale_columns
+from ..core.backend import matmul
 from ..core.subspaces import principal_components
+from ..steps import Linear, PerDomain, Scale, Step, chain
 from .base import Transformer
 from .inputs import Domains
 from .samples import in_like_units, padded_target
@@ -58,7 +58,8 @@ class SubspaceAlignment(Transformer):
         axes = target.directions if target.directions.size else np.eye(len(target.mean), 1)  # it never varies
         self.means_ = np.array([target.mean, source.mean])
         self.projections_ = np.array([axes, matmul(source.directions, matmul(source.directions.T, axes))])
+        self.steps_ = PerDomain.of(self._step)
 
-    def _map(self, rows: Array, source: bool) -> Array:
-        rows = scale_columns(rows, self.column_factors_)
-        return project(rows, self.means_[int(source)], self.projections_[int(source)])
+    def _step(self, source: bool) -> Step:
+        side = int(source)
+        return chain(Scale.if_any(self.column_factors_), Linear(self.projections_[side], self.means_[side]))

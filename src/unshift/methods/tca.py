@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..core.backend import Array, double, like, matmul, to_numpy
+from ..core.backend import double, like, matmul, to_numpy
 from ..core.distances import sample_gaps
 from ..core.kernel_rows import kernel_rows
 from ..core.kernels import KERNELS
-from ..core.rows import scale_columns
 from ..core.subspaces import principal_components
+from ..steps import PerDomain, Scale, ScaledKernelProduct, Shift
 from .base import Transformer
 from .inputs import Domains
 from .samples import in_like_units, pooled_sample
@@ -112,10 +112,11 @@ class TCA(Transformer):
         directions = stretch**0.5 * found.directions if found.directions.size else np.zeros((n_centres, 1))
         self.dual_coef_ = directions - np.outer(shrink * axis, matmul(directions.T, axis))
         self.intercept_ = -matmul(directions.T, found.mean)
-
-    def _map(self, rows: Array, source: bool) -> Array:
-        rows = scale_columns(rows, self.column_factors_)
-        return self.kernel_.product(rows, self.dual_coef_) + like(self.intercept_, rows)
+        self.steps_ = PerDomain.shared(
+            Scale.if_any(self.column_factors_),
+            ScaledKernelProduct(self.kernel_, self.dual_coef_),
+            Shift(self.intercept_),
+        )
 
 
 def _shrinkage(gap: np.ndarray, ridge: float) -> tuple[np.ndarray, float]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..auto.findings import Diagnosis, MovedColumn
-from ..auto.verdict import headline, p_text, percent, sentences, shortened
+from ..diagnosis.findings import MovedColumn
+from ..diagnosis.result import Diagnosis
+from ..diagnosis.verdict import headline, p_text, percent, sentences, shortened
 from .scatter import SOURCE_COLOUR, TARGET_COLOUR, scatter
 
 # Classes shown at first, and in all: the page stays small however many there are.

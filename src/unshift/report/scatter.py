@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from ..auto.findings import Picture
+from ..diagnosis.findings import Picture
 
 SOURCE_COLOUR, TARGET_COLOUR = "#2a6fb0", "#e07b1a"
 # More names than this would hide the points.

@@ -7,10 +7,10 @@ import numpy as np
 
 import unshift
 
-from ...auto.findings import Accuracy
-from ...auto.two_sample import LEVEL, shift_test
 from ...core.progress import track
 from ...datasets import CREDITS, Task
+from ...diagnosis.findings import Accuracy
+from ...diagnosis.two_sample import LEVEL, shift_test
 from ...methods.preparation import Preparation
 from ...methods.source_only import SourceOnlyClassifier
 from ..choices import chosen

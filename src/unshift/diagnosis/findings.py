@@ -1,6 +1,6 @@
-"""What `diagnose` returns."""
+"""What a diagnosis finds, as plain records."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -69,28 +69,8 @@ class Picture:
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis:
-    """What shifted, by how much, and what to expect. `print` it, or read `verdict`.
-
-    Attributes
-    ----------
-    shifted : bool
-        Whether `p_value`, that of the two-sample test, is at most 0.05.
-    a_distance : float or None
-        From 0, if a linear classifier cannot tell the domains apart, to 2. None for a target of one row.
-    kinds : list of "marginal", "class-conditional" and "class mix"
-        Empty without a shift. For regression, only "marginal" can be seen.
-    n_moved_columns, moved_columns : int, list of MovedColumn
-        How many columns moved, and the ten that moved most.
-    classes : list of ClassShare
-        Empty for regression, as is `least_certain`; `accuracy` and `mean_confidence` are then None.
-    unfamiliar_share : float
-        The share of target rows whose novelty is above 1. Without a shift it is about 0.01.
-    least_certain, most_unfamiliar : list of Row
-        The twenty rows of each sort to check first.
-    before, after : Picture
-        The features as given, and as the model sees them. `after` is None if there is no model.
-    """
+class Findings:
+    """The figures of a `Diagnosis`, which describes them."""
 
     source_rows: int
     target_rows: int
@@ -109,31 +89,6 @@ class Diagnosis:
     most_unfamiliar: list[Row]
     before: Picture | None = field(compare=False)
     after: Picture | None = field(compare=False)
-
-    @property
-    def trust(self) -> Trust:
-        """The verdict in a word for scripts: "use", "check", "unreliable", or "unknown" for regression."""
-        from .verdict import trust
-
-        return trust(self)
-
-    @property
-    def verdict(self) -> str:
-        """A few plain sentences: what changed, what to expect, and what to do."""
-        from .verdict import sentences
-
-        return " ".join(sentences(self))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything but the pictures, in types that `json.dumps` takes."""
-        found = asdict(replace(self, before=None, after=None))
-        del found["before"], found["after"]
-        return {"verdict": self.verdict, "trust": self.trust, **found}
-
-    def __repr__(self) -> str:
-        from .verdict import summary
-
-        return summary(self)
 
 
 def plain(label: Any) -> Label:

@@ -9,7 +9,6 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 from unshift import CORAL, MEDA, AdaptedClassifier, AdaptedRegressor, AutoAdapter, diagnose
-from unshift.auto import diagnosis
 from unshift.methods.linear import LogisticClassifier
 
 
@@ -165,7 +164,7 @@ def test_wide_sparse_rows_are_never_made_dense():
 
 
 def test_beyond_the_sample_every_row_counts_and_a_rare_class_is_no_shift(monkeypatch):
-    monkeypatch.setattr(diagnosis, "_SAMPLE_ROWS", 200)
+    monkeypatch.setattr("unshift.diagnosis.diagnose._SAMPLE_ROWS", 200)
     rng, y = np.random.default_rng(0), np.arange(4000) < 40
     X, T = rng.standard_normal((2, 4000, 5)) + 6 * y[:, None]
     T[3999] *= 100

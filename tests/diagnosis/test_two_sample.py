@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from unshift.auto.two_sample import LEVEL, shift_test
+from unshift.diagnosis.two_sample import LEVEL, shift_test
 
 DRAWS = {
     "normal": lambda rng, n: rng.standard_normal((n, 4)),

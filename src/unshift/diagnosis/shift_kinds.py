@@ -6,11 +6,12 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..core.backend import Array
-from ..core.rows import Moments, moments, pool_moments, spreads
-from .class_mix import normalised
+from ..core.probabilities import normalised
+from ..core.rows import Moments, moments, pool_moments
+from ..core.scaling import spreads
 from .findings import Kind
+from .references import Reference
 from .two_sample import LEVEL, shift_test
-from .witnesses import Testimony
 
 # A kind is named if it accounts for this much of the features' movement.
 _LEAST_PART = 0.2
@@ -30,21 +31,22 @@ def kinds_of_shift(
     labels: np.ndarray,
     target: Array,
     shares: tuple[np.ndarray, np.ndarray],
-    said: list[Testimony],
+    references: list[Reference],
     error: float,
 ) -> list[Kind]:
     """`shares` are the source's and the target's, the latter from labels that are wrong at rate `error`.
 
-    `said` comes from the two viewpoints on the domains as given, and then from the two aligned ones.
+    `references` are from the two embeddings of the domains as given, and then from the two aligned ones.
     """
     # Two samples differ by chance as much as one of this size differs from its population.
     n_rows = max(round(1 / (1 / len(labels) + 1 / target.shape[0])), 1)
-    best_mix = _best_mix(said[:2], labels)
+    best_mix = _best_mix(references[:2], labels)
     if mix_change(shares[0], best_mix, n_rows):
         redrawn = source[_draw_in_mix(labels, best_mix)]
         if shift_test(redrawn, target, shuffles=99).p_value > LEVEL:
             return ["class mix"]
-    old, new = (said[2].source + said[3].source).argmax(1), (said[2].target + said[3].target).argmax(1)
+    old = np.sum([aligned.source for aligned in references[2:]], axis=0).argmax(1)
+    new = np.sum([aligned.target for aligned in references[2:]], axis=0).argmax(1)
     marginal, conditional = _movement(source, old, target, new)
     kinds: list[Kind] = ["marginal", "class-conditional"]
     if conditional <= _LEAST_PART * (marginal + conditional):
@@ -56,9 +58,10 @@ def kinds_of_shift(
     return kinds
 
 
-def _best_mix(said: list[Testimony], labels: np.ndarray) -> np.ndarray:
-    """The mix of unchanged source classes that best explains what the witnesses say of the target."""
-    source, target = np.hstack([each.source for each in said]), np.hstack([each.target for each in said])
+def _best_mix(references: list[Reference], labels: np.ndarray) -> np.ndarray:
+    """The mix of unchanged source classes that best explains what the references say of the target."""
+    source = np.hstack([each.source for each in references])
+    target = np.hstack([each.target for each in references])
     by_class = [source[labels == c].mean(axis=0) for c in range(labels.max() + 1)]
     return normalised(nnls(np.transpose(by_class), target.mean(axis=0))[0] + 1e-12)
 

@@ -1,15 +1,14 @@
-"""Estimates a model's accuracy on the target from how far the witnesses back its labels."""
+"""Estimates a model's accuracy on the target from how far the reference classifiers back its labels."""
 
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from .anchors import balanced_accuracy
-from .class_mix import normalised
+from ..core.probabilities import balanced_accuracy, normalised
+from .embeddings import Embeddings, circularity
 from .findings import Accuracy
-from .viewpoints import Viewpoints, circularity
-from .witnesses import Testimony, settled_labels
+from .references import Reference, settled_labels
 
 _NEARNESS_POWER = 4
 # Fitted on public data and checked by leaving each family of it out; `unshift bench trust` measures them.
@@ -20,7 +19,7 @@ _LEAST_MARGIN, _MARGIN_PER_DOUBT = 0.05, 1.1
 class Evidence(NamedTuple):
     """What can be known about a model's labels without the true ones."""
 
-    held_out: float  # the witnesses' accuracy on the source, in the target's class mix
+    held_out: float  # the reference classifiers' accuracy on the source, in the target's class mix
     guessing: float  # the accuracy of a guess, as far as the features have no signal
     support: float  # the probability that they give the labels, over what they give their own on the source
     dissent: float  # how often they differ from the labels after settling into the target's clusters
@@ -31,16 +30,20 @@ class Evidence(NamedTuple):
     n_rows: float  # the size of a single sample that is as noisy as these two
 
 
-def gather(views: Viewpoints, said: list[Testimony], labels: np.ndarray, predicted: np.ndarray) -> Evidence:
-    """`said` comes from the two viewpoints on the domains as given, and then from the two aligned ones."""
+def gather(
+    embeddings: Embeddings, references: list[Reference], labels: np.ndarray, predicted: np.ndarray
+) -> Evidence:
+    """`references` are from the two embeddings as given, and then from the two aligned ones."""
     counts = np.bincount(labels)
     usual, shares = normalised(counts), normalised(np.bincount(predicted, minlength=len(counts)))
     as_predicted = (shares / counts)[labels]
-    # A viewpoint counts as far as it brings the target as near to the source as the source is to itself.
-    nearness = np.minimum([as_predicted @ each.source_distance / each.target_distance for each in said], 1)
-    credence = nearness**_NEARNESS_POWER + 1e-30
-    source = np.average([each.source for each in said], axis=0, weights=credence)
-    target = np.average([each.target for each in said], axis=0, weights=credence)
+    # An embedding counts as far as it brings the target as near to the source as the source is to itself.
+    nearness = np.minimum(
+        [as_predicted @ each.source_distance / each.target_distance for each in references], 1
+    )
+    trust = nearness**_NEARNESS_POWER + 1e-30
+    source = np.average([each.source for each in references], axis=0, weights=trust)
+    target = np.average([each.target for each in references], axis=0, weights=trust)
 
     # Features that say little about the classes say as little about their mix.
     chance = 1 / len(counts)
@@ -50,9 +53,9 @@ def gather(views: Viewpoints, said: list[Testimony], labels: np.ndarray, predict
     source, target = (normalised((prior * side) ** 2) for side in (source, target))  # an average is timid
     weights = ((belief * target.mean(axis=0) + (1 - belief) * usual) / counts)[labels]
 
-    settled = settled_labels(views.aligned, said, prior)
-    on_source = np.mean([as_predicted @ (each.source.argmax(1) == source.argmax(1)) for each in said])
-    on_target = np.mean([each.target.argmax(1) == target.argmax(1) for each in said])
+    settled = settled_labels(embeddings.aligned, references, prior)
+    on_source = np.mean([as_predicted @ (each.source.argmax(1) == source.argmax(1)) for each in references])
+    on_target = np.mean([each.target.argmax(1) == target.argmax(1) for each in references])
     return Evidence(
         held_out=float(weights @ (source.argmax(axis=1) == labels)),
         guessing=float((1 - belief) * usual @ shares),
@@ -67,16 +70,16 @@ def gather(views: Viewpoints, said: list[Testimony], labels: np.ndarray, predict
 
 
 def estimate_accuracy(evidence: Evidence) -> Accuracy:
-    """The witnesses' held-out accuracy, less the part of their lost support that is the model's fault.
+    """The references' held-out accuracy, less the part of their lost support that is the model's fault.
 
-    Labels that get as much support as the witnesses' own do on the source should be right as often. Support
+    Labels that get as much support as the references' own do on the source should be right as often. Support
     is lost both where the model is wrong and where it has adapted better than they could; their dissent
     after settling into the target's clusters tells which.
     """
     # Without any signal, leaving a row out turns the rest against it, and scores worse than guessing.
     held_out = float(np.clip(evidence.held_out, evidence.guessing, 1))
     lost, dissent = 1 - evidence.support, evidence.dissent
-    # Where the witnesses agree with each other and not with the model, the fault is the model's.
+    # Where the references agree with each other and not with the model, the fault is the model's.
     least = min(lost, max(dissent - evidence.mutual_dissent, 0))
     wrong = np.clip(_BLAME_PER_DISSENT * dissent * lost, least, max(lost, dissent))
     estimate = float(np.clip(held_out * (1 - wrong), evidence.guessing, 1))

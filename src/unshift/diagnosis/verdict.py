@@ -1,10 +1,8 @@
 """A diagnosis in words."""
 
 import textwrap
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .findings import Diagnosis, Trust
+from .findings import Findings, Trust
 
 # With fewer target rows than this, finding no shift says little.
 _FEW_ROWS = 30
@@ -29,7 +27,7 @@ _HEADLINES = {
 }
 
 
-def trust(found: "Diagnosis") -> "Trust":
+def trust(found: Findings) -> Trust:
     if (accuracy := found.accuracy) is None:
         return "unknown"
     if accuracy.low < _POOR_ACCURACY:
@@ -37,11 +35,11 @@ def trust(found: "Diagnosis") -> "Trust":
     return "use" if accuracy.low >= _GOOD_ACCURACY and found.unfamiliar_share < _MANY_UNFAMILIAR else "check"
 
 
-def headline(found: "Diagnosis") -> str:
+def headline(found: Findings) -> str:
     return _HEADLINES.get(trust(found), "The target has shifted" if found.shifted else "No shift was found")
 
 
-def sentences(found: "Diagnosis") -> list[str]:
+def sentences(found: Findings) -> list[str]:
     """What changed, what to expect, and last of all what to do."""
     said = [_change(found), _expectation(found)]
     if found.unfamiliar_share >= _MANY_UNFAMILIAR:
@@ -50,7 +48,7 @@ def sentences(found: "Diagnosis") -> list[str]:
     return [*said, _advice(found)]
 
 
-def _change(found: "Diagnosis") -> str:
+def _change(found: Findings) -> str:
     if not found.shifted:
         if min(found.source_rows, found.target_rows) < _FEW_ROWS:
             return "No shift was found, but with so few rows only a very large one would show."
@@ -63,7 +61,7 @@ def _change(found: "Diagnosis") -> str:
     return said
 
 
-def _expectation(found: "Diagnosis") -> str:
+def _expectation(found: Findings) -> str:
     if (accuracy := found.accuracy) is None:
         return "The error of a regression cannot be estimated without labels."
     span = f"{accuracy.low:.0%} to {accuracy.high:.0%}"
@@ -72,7 +70,7 @@ def _expectation(found: "Diagnosis") -> str:
     return f"Expect about {accuracy.estimate:.0%} of the predictions to be right ({span})."
 
 
-def _advice(found: "Diagnosis") -> str:
+def _advice(found: Findings) -> str:
     level = trust(found)
     if level != "use" and found.target_rows < _FEW_ROWS:
         return "The target is small, so check every prediction by hand."
@@ -86,7 +84,7 @@ def p_text(p_value: float) -> str:
     return "p ≤ 0.002" if p_value <= 0.002 else f"p = {p_value:.2g}"
 
 
-def summary(found: "Diagnosis") -> str:
+def summary(found: Findings) -> str:
     """The figures, and then the verdict."""
     distance = "" if found.a_distance is None else f"; A-distance {found.a_distance:.2f} of 2"
     facts = {
@@ -109,7 +107,7 @@ def summary(found: "Diagnosis") -> str:
         )
     facts["Unfamiliar rows"] = f"{percent(found.unfamiliar_share)} of the target"
     lines = [f"{name + ':':17}{fact}" for name, fact in facts.items()]
-    return "\n".join([*lines, "", textwrap.fill(found.verdict, 100)])
+    return "\n".join([*lines, "", textwrap.fill(" ".join(sentences(found)), 100)])
 
 
 def percent(share: float) -> str:

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from ..core.backend import Array, dense, matmul, stack
+from ..core.backend import Array, dense, matmul, single, stack
 from ..core.graph import neighbour_links
 from ..core.rows import unit_rows
+from ..core.scaling import Scaler
 from ..core.subspaces import coordinates, principal_components
 
 LEVEL = 0.05
@@ -75,10 +76,10 @@ def _tested_columns(rows: Array) -> np.ndarray:
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:
-    """Z-scores, with zeros for a column that is constant up to rounding."""
+    """Z-scores, with zeros for a column that is constant up to float32's rounding."""
     columns = columns.astype(np.float64, copy=False)
-    mean, spread = columns.mean(axis=0), columns.std(axis=0)
-    return ((columns - mean) / np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)).astype(np.float32)
+    scaler = Scaler.of(columns.mean(axis=0), columns.var(axis=0), rounding=1e-5)
+    return single(scaler.standardise(columns))
 
 
 def _neighbours_on_own_side(ranks: np.ndarray, sides: np.ndarray) -> np.ndarray:

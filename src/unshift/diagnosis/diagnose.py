@@ -4,22 +4,26 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from ..auto.adapter import AutoAdapter
 from ..core.a_distance import a_distance
 from ..core.backend import to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
+from ..core.class_shares import shares_of
 from ..methods.base import Classifier, Predictor
 from ..methods.inputs import Domains, are_classes, check_domains, check_rows, column_names, encode_classes
 from .accuracy import estimate_accuracy, gather
-from .class_mix import normalised
-from .findings import ClassShare, Diagnosis, Kind, plain
+from .columns import moved_columns
+from .embeddings import Embeddings, circularity
+from .findings import ClassShare, Kind, plain
 from .pictures import pictures
+from .references import fit_reference
+from .result import Diagnosis
+from .rows import Novelty, Survey
 from .shift_kinds import kinds_of_shift
-from .suspects import Novelty, Survey, decisions, moved_columns
 from .two_sample import LEVEL, shift_test
-from .viewpoints import Viewpoints, circularity
-from .witnesses import hear
 
 # Enough rows of each domain to see a column move by a tenth of its spread.
 _SAMPLE_ROWS, _SAMPLE_ROWS_A_CLASS = 2500, 25
@@ -66,9 +70,12 @@ def diagnose(
     """
     domains, names = _checked(X, y, X_target, model, feature_names)
     classes, labels, model = _classes(domains, model, task)
-    old_shares = normalised(np.bincount(labels))
-    codes, confidence = decisions(model, domains.target) if isinstance(model, Classifier) else (None, None)
-    new_shares = old_shares if codes is None else normalised(np.bincount(codes, minlength=len(old_shares)))
+    old_shares = new_shares = shares_of(labels)
+    codes = confidence = None
+    if isinstance(model, Classifier):
+        predicted, confidence = model.predict_with_confidence(domains.target)
+        codes = pd.Index(model.classes_).get_indexer(predicted)
+        new_shares = shares_of(codes, len(old_shares))
 
     # Two files may list their rows in the same order, so the target is drawn with another seed.
     drawn = sample_indices(domains.target.shape[0], _SAMPLE_ROWS, seed=1)
@@ -83,18 +90,24 @@ def diagnose(
     shifted = test.p_value <= LEVEL
     n_moved, moved = moved_columns(fair_source, target, test, names) if shifted else (0, [])
 
-    views = Viewpoints.of(source, labels, target, new_shares)
-    survey = Survey(Novelty(views, circularity(old_shares, new_shares))(domains.target), codes, confidence)
+    embeddings = Embeddings.of(source, labels, target, new_shares)
+    survey = Survey(
+        Novelty(embeddings, circularity(old_shares, new_shares))(domains.target), codes, confidence
+    )
     kinds: list[Kind] = ["marginal"] if shifted else []
     accuracy, shares = None, []
     if classes is not None and codes is not None:
-        said = [hear(view, labels) for view in views.as_given + views.aligned]
-        accuracy = estimate_accuracy(gather(views, said, labels, codes[drawn]))
+        references = [fit_reference(each, labels) for each in embeddings.as_given + embeddings.aligned]
+        accuracy = estimate_accuracy(gather(embeddings, references, labels, codes[drawn]))
         mixes = old_shares, new_shares
-        kinds = kinds_of_shift(source, labels, target, mixes, said, 1 - accuracy.estimate) if shifted else []
+        kinds = (
+            kinds_of_shift(source, labels, target, mixes, references, 1 - accuracy.estimate)
+            if shifted
+            else []
+        )
         shares = [ClassShare(plain(c), float(a), float(b)) for c, a, b in zip(classes, *mixes, strict=True)]
 
-    before, after = pictures(source, labels, target, views, model)
+    before, after = pictures(source, labels, target, embeddings, model)
     return Diagnosis(
         source_rows=len(domains.y),
         target_rows=domains.target.shape[0],
@@ -156,9 +169,7 @@ def _classes(domains: Domains, model: Any, task: str) -> tuple[np.ndarray | None
     if not classifies:
         return None, np.zeros(len(domains.y), int), model
     if model is None:
-        from .adapter import AutoAdapter
-
-        model = AutoAdapter()._fit_checked(None, domains)
+        model = AutoAdapter().fit(domains.source, domains.y, X_target=domains.target)
     classes, labels = encode_classes(domains.y)
     if classes.tolist() != model.classes_.tolist():
         raise ValueError("y has other classes than the model; pass the source that it was fitted on.")

@@ -1,7 +1,7 @@
-"""Four ways of looking at both domains, none of which depends on the model that is being judged.
+"""Four embeddings of both domains, none of which depends on the model that is being judged.
 
 Without target labels nobody can say whether a gap between the domains is a nuisance to remove or a real
-difference in the rows, nor whether the columns' units mean anything. So each answer gets its own viewpoint.
+difference in the rows, nor whether the columns' units mean anything. So each answer gets its own embedding.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,16 @@ import numpy as np
 from scipy.stats import entropy
 
 from ..core.backend import Array, dense, single
+from ..core.class_shares import padded
 from ..core.graph import nearest
 from ..core.rows import unit_rows
+from ..core.scaling import Scaled, stacked
 from ..core.subspaces import truncated_svd
-from .class_mix import padded
-from .views import Scaled, Viewed, choose_views, stacked
+from ..methods.views import Viewed, choose_views
 
-_COMPONENTS, _NEIGHBOURS = (64, 256), 5
+# One direction for each class, within these bounds.
+_COMPONENTS = (64, 256)
+N_NEIGHBOURS = 5
 
 
 class Placed(NamedTuple):
@@ -28,7 +31,7 @@ class Placed(NamedTuple):
     distance: np.ndarray
 
 
-class Viewpoint:
+class Embedding:
     """Both samples on their leading directions, in `source` and `target`. No row is its own neighbour.
 
     With `shares`, each domain is standardised by itself, the source as if its classes came in those shares.
@@ -36,15 +39,20 @@ class Viewpoint:
     """
 
     def __init__(self, viewed: Viewed, shares: np.ndarray | None, n_components: int) -> None:
-        frames = 2 * (viewed.pooled_frame(),) if shares is None else viewed.own_frames(padded(shares))
-        self._view, self._frame = viewed.view, frames[1]
-        source, target = (f.scale(X).compact() for f, X in zip(frames, viewed.domains, strict=True))
+        if shares is None:
+            source_scaler = target_scaler = viewed.pooled_scaler()
+        else:
+            source_scaler, target_scaler = viewed.own_scalers(padded(shares))
+        self._view = viewed.view
+        self._scaler = target_scaler
+        source = source_scaler.scale(viewed.source).compact()
+        target = target_scaler.scale(viewed.target).compact()
         rows = stacked(source, target)
         sizes, directions = truncated_svd(rows, np.zeros(rows.shape[1], rows.dtype), n_components)
         self._directions = directions[:, sizes > 1e-6 * sizes[0]]
 
         points = self._points(source)
-        cosines, found = nearest(points, points, _NEIGHBOURS + 1)
+        cosines, found = nearest(points, points, N_NEIGHBOURS + 1)
         # One of these is the row itself, unless its copies crowded it out; then any of them may go.
         own = np.where(found == np.arange(len(points))[:, None], np.inf, cosines).argmax(axis=1)
         others = np.arange(found.shape[1]) != own[:, None]
@@ -54,7 +62,7 @@ class Viewpoint:
 
     def place(self, rows: Array) -> Placed:
         """Place any target rows."""
-        return self._place(self._frame.scale(self._view.read(rows)).compact())
+        return self._place(self._scaler.scale(self._view.read(rows)).compact())
 
     def _points(self, rows: Scaled) -> np.ndarray:
         return unit_rows(single(rows.times(self._directions)))
@@ -67,22 +75,22 @@ class Viewpoint:
         return Placed(points, lengths, found, _mean_distance(cosines) * excess)
 
 
-class Viewpoints(NamedTuple):
+class Embeddings(NamedTuple):
     """The domains as given, and aligned; each in the view of proportions and in that of columns."""
 
-    as_given: list[Viewpoint]
-    aligned: list[Viewpoint]
+    as_given: list[Embedding]
+    aligned: list[Embedding]
 
     @classmethod
-    def of(cls, source: Array, labels: np.ndarray, target: Array, shares: np.ndarray) -> "Viewpoints":
+    def of(cls, source: Array, labels: np.ndarray, target: Array, shares: np.ndarray) -> "Embeddings":
         """For samples in memory, and a guess at the target's class shares."""
         views = [Viewed(view, source, labels, target) for view in choose_views(source, target)]
         size = int(np.clip(len(shares), *_COMPONENTS))
-        return cls([Viewpoint(v, None, size) for v in views], [Viewpoint(v, shares, size) for v in views])
+        return cls([Embedding(v, None, size) for v in views], [Embedding(v, shares, size) for v in views])
 
 
 def circularity(old_shares: np.ndarray, new_shares: np.ndarray) -> float:
-    """How far the aligned viewpoints only repeat the guess that they were given, from 0 to 1.
+    """How far the aligned embeddings only repeat the guess that they were given, from 0 to 1.
 
     Alignment can carry any single cloud of rows onto any one class, so with one class it proves nothing.
     """

@@ -1,0 +1,81 @@
+"""Two views of raw features, and the scalers for each domain within a view."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..core.backend import Array
+from ..core.rows import Moments, moments, pool_moments
+from ..core.scaling import Scaler, shrunk_towards
+from ..steps import Columns, SignedRoot, Step, UnitLength, chain
+
+# Of wider sparse input, only this many columns are read: those that are most often filled.
+_MOST_COLUMNS = 20_000
+# A column has one sign if less than this share of its entries has the other.
+_STRAY_SIGNS = 0.05
+# A column that hardly varies in one domain is noise there. To keep it from being blown up to full size, this
+# share is added to its variance: of the domain's mean variance for proportions, or else of its own two.
+_SHARED_FLOOR, _OWN_FLOOR = 0.5, 0.05
+
+
+class View(NamedTuple):
+    """What is done to a row before any statistic is taken.
+
+    The "proportions" view keeps the columns' relative sizes and drops the row's length, which suits counts,
+    pixels and embeddings. The "columns" view gives every column its own unit, which suits tables.
+    """
+
+    name: str
+    read: Step
+
+
+def choose_views(source: Array, target: Array) -> list[View]:
+    """Both views. A square root tames amounts, but would tear apart a column that straddles zero."""
+    positive = [np.asarray((X > 0).mean(0)) for X in (source, target)]
+    negative = [np.asarray((X < 0).mean(0)) for X in (source, target)]
+    has_one_sign = np.minimum(np.maximum(*positive), np.maximum(*negative)) < _STRAY_SIGNS
+    columns = None
+    if sparse.issparse(source) and source.shape[1] > _MOST_COLUMNS:
+        filled = sum(positive) + sum(negative)
+        columns = Columns(np.sort(np.argsort(-filled, kind="stable")[:_MOST_COLUMNS]))
+        has_one_sign = has_one_sign[columns.positions]
+    root_of_all = SignedRoot() if has_one_sign.mean() > 0.5 else None
+    return [
+        View("proportions", chain(columns, root_of_all, UnitLength())),
+        View("columns", chain(columns, SignedRoot(has_one_sign))),
+    ]
+
+
+class Viewed:
+    """Both domains in one view, with the moments that scalers are made from."""
+
+    def __init__(self, view: View, source: Array, labels: np.ndarray, target: Array) -> None:
+        self.view = view
+        self.source = view.read(source)
+        self.target = view.read(target)
+        self._of_classes = [moments(self.source[labels == code]) for code in range(labels.max() + 1)]
+        self._of_target = moments(self.target)
+
+    def pooled_scaler(self) -> Scaler:
+        """One scaler for both domains, which moves neither towards the other."""
+        _, mean, variance = reduce(pool_moments, self._of_classes, self._of_target)
+        if self.view.name == "proportions":
+            variance = np.full_like(variance, variance.mean())
+        return Scaler.of(mean, variance)
+
+    def own_scalers(self, shares: np.ndarray) -> tuple[Scaler, Scaler]:
+        """A scaler for the source, as it would be with these class shares, and one for the target."""
+        weighted = [Moments(share, *of[1:]) for share, of in zip(shares, self._of_classes, strict=True)]
+        source = reduce(pool_moments, weighted)
+        target = shrunk_towards(self._of_target, source)
+        if self.view.name == "proportions":
+            source_floor = _SHARED_FLOOR * source.variance.mean()
+            target_floor = _SHARED_FLOOR * target.variance.mean()
+        else:
+            source_floor = target_floor = _OWN_FLOOR * (source.variance + target.variance)
+        return (
+            Scaler.of(source.mean, source.variance + source_floor),
+            Scaler.of(target.mean, target.variance + target_floor),
+        )

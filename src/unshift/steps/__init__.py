@@ -1,0 +1,41 @@
+"""What a fitted model is made of: a tree of steps, each a function of rows that holds all its numbers.
+
+Saved models hold steps, so what a step computes never changes. Other behaviour needs a new step.
+"""
+
+from .entries import AppendOne, Clip, Columns, Double, Flatten, Power, Scale, Shift, SignedRoot
+from .foreign import Foreign
+from .kernels import KernelProduct, NeighbourAverage, ScaledKernelProduct
+from .linear import ClippedLinear, Linear, UnitLinear
+from .normalise import Softmax, UnitLength, UnitSum
+from .tree import Branches, Chain, Concatenate, PerDomain, Pick, Step, WeightedSum, chain
+
+__all__ = [
+    "AppendOne",
+    "Branches",
+    "Chain",
+    "Clip",
+    "ClippedLinear",
+    "Columns",
+    "Concatenate",
+    "Double",
+    "Flatten",
+    "Foreign",
+    "KernelProduct",
+    "Linear",
+    "NeighbourAverage",
+    "PerDomain",
+    "Pick",
+    "Power",
+    "Scale",
+    "ScaledKernelProduct",
+    "Shift",
+    "SignedRoot",
+    "Softmax",
+    "Step",
+    "UnitLength",
+    "UnitLinear",
+    "UnitSum",
+    "WeightedSum",
+    "chain",
+]
