@@ -4,10 +4,12 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
+import unshift
 from unshift.cli import app
 
 ROOT = Path(__file__).parent.parent
@@ -50,3 +52,8 @@ def test_links_lead_to_files():
 def test_importing_every_public_name_loads_no_torch():
     script = "import sys; from unshift import *; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_the_version_is_the_packages_and_heads_the_changelog():
+    releases = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
+    assert unshift.__version__ == metadata.version("unshift") == releases[0]

@@ -132,3 +132,15 @@ def test_dask_agrees_with_numpy(model, shifted):
     predicted = model.fit(source, labels, X_target=target).predict(target)
     assert isinstance(predicted, dask.Array)
     assert np.mean(predicted.compute() == expected) > 0.98
+
+
+def test_a_lazy_prediction_is_that_of_the_fit_that_made_it(model, shifted):
+    dask = pytest.importorskip("dask.array")
+    X, y, X_target, _ = shifted()
+    model.fit(X, y, X_target=X_target)
+    methods = model.predict, model.predict_proba
+    expected = [method(X_target) for method in methods]
+    lazy = [method(dask.from_array(X_target, chunks=(50, 10))) for method in methods]
+    model.fit(-X, y + 5, X_target=-X_target)
+    for found, before in zip(lazy, expected, strict=True):
+        assert_allclose(found.compute(), before, atol=1e-9)

@@ -27,7 +27,7 @@ from .core.distances import density_estimate, sample_gaps
 from .core.kernel_rows import kernel_rows
 from .core.rows import moments, pool_moments
 from .core.subspaces import EXACT_SIZE, coordinates, covariance, principal_components
-from .methods.inputs import Domains, check_domains
+from .methods.domains import Domains, check_domains
 from .methods.samples import in_like_units, in_unlike_units, pooled_sample
 from .methods.settings import check_number
 
@@ -129,5 +129,5 @@ def bhattacharyya(X: Any, X_target: Any, *, gamma: Gamma = "auto", max_rows: int
 
 def a_distance(X: Any, X_target: Any, *, seed: int = 0) -> float:
     """2 (1 − 2 error) of a linear classifier that tells held-out rows of the samples apart, from 0 to 2."""
-    source, _, target = _two_samples(X, X_target)
-    return _a_distance(source, target, seed)
+    domains = _two_samples(X, X_target)
+    return _a_distance(domains.source, domains.target, seed)

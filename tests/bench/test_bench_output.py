@@ -3,10 +3,9 @@ import io
 import pandas as pd
 import pytest
 
-from unshift.bench import registry
 from unshift.bench.choices import chosen
 from unshift.bench.output import render, show
-from unshift.bench.registry import Table
+from unshift.bench.results import Table, gather
 
 
 def read_sheet(path):
@@ -23,7 +22,7 @@ def results():
 
 
 def test_markdown():
-    *_, (first, _) = registry.gather(results())
+    *_, (first, _) = gather(results())
     assert render(first, markdown=True).splitlines() == [
         "### First",
         "",

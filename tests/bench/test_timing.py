@@ -3,7 +3,8 @@ import pytest
 
 from unshift import MEDA
 from unshift.bench.experiments import scale, speed
-from unshift.bench.registry import gather, tables
+from unshift.bench.registry import tables
+from unshift.bench.results import gather
 from unshift.bench.suites import Suite
 from unshift.bench.timing import peers
 from unshift.bench.timing.jobs import METHODS

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
-from unshift import GFK, MEDA, load, save
+from unshift import GFK, MEDA, AutoAdapter, diagnose, load, save
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def model(unshift, tables):
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
 @pytest.mark.parametrize("rows_a_chunk", [7, 20])
 def test_chunks_give_the_predictions_of_the_fit(suffix, rows_a_chunk, model, unshift, tables, monkeypatch):
-    monkeypatch.setattr("unshift.io.batches._MOST_ROWS", rows_a_chunk)
+    monkeypatch.setattr("unshift.cli.batches._MOST_ROWS", rows_a_chunk)
     later = tables[1].iloc[:, ::-1].rename(columns={"x1": "X1"})
     later.to_csv("later.csv")
     later.to_parquet("later.parquet")
@@ -36,7 +37,7 @@ def test_drift_is_reported_with_its_column(model, unshift, tables):
 
 
 def test_a_late_mistake_leaves_no_output(model, unshift, tables, monkeypatch):
-    monkeypatch.setattr("unshift.io.batches._MOST_ROWS", 10)
+    monkeypatch.setattr("unshift.cli.batches._MOST_ROWS", 10)
     tables[1].assign(x2=[*tables[1].x2[:-1], "oops"]).to_csv("later.csv", index=False)
     status, _, err = unshift("predict model.unshift later.csv -o again.csv")
     assert status == 2
@@ -72,3 +73,84 @@ def test_a_transformer_cannot_predict(unshift, tables):
 def test_swapped_arguments_blame_the_model(unshift, tables):
     unshift("adapt old.csv new.csv --method none --save m.unshift")
     assert "new.csv cannot be read as an unshift model" in unshift("predict new.csv m.unshift").err
+
+
+@pytest.fixture
+def coded(tables, tmp_path):
+    """The tables with a column of numeric codes before their numbers, which the model reads after them."""
+    old, new = (table.assign(machine=np.arange(len(table)) % 3 + 1)[["machine", *table]] for table in tables)
+    old.to_csv(tmp_path / "old.csv", index=False)
+    return new
+
+
+@pytest.mark.parametrize("fitted_header", [True, False])
+@pytest.mark.parametrize("later_label", [True, False])
+def test_a_file_without_a_header_is_read_as_adapt_read_it(unshift, coded, fitted_header, later_label):
+    coded.drop(columns="kind").to_csv("new.csv", index=False, header=fitted_header)
+    coded.drop(columns=[] if later_label else "kind").to_csv("later.csv", index=False, header=False)
+    assert unshift("adapt old.csv new.csv --label kind -o first.csv --save m.unshift").status == 0
+    assert unshift("predict m.unshift later.csv -o again.csv").status == 0
+    first, again = (pd.read_csv(name)[["prediction", "confidence"]] for name in ("first.csv", "again.csv"))
+    pd.testing.assert_frame_equal(again, first)
+
+
+def test_a_file_without_a_header_is_refused_if_the_two_fitted_orders_differ(unshift, coded):
+    backwards = coded.drop(columns="kind").iloc[:, ::-1]
+    backwards.to_csv("new.csv", index=False)
+    backwards.to_csv("later.csv", index=False, header=False)
+    unshift("adapt old.csv new.csv --save m.unshift")
+    status, _, err = unshift("predict m.unshift later.csv")
+    assert (status, err.strip().endswith("add a header")) == (2, True)
+
+
+def test_the_commands_model_matches_any_frame_by_name_and_an_array_by_the_sources_order(unshift, coded):
+    coded.drop(columns="kind").to_csv("new.csv", index=False)
+    unshift("adapt old.csv new.csv -o first.csv --save m.unshift")
+    model, backwards, features = load("m.unshift"), coded.iloc[:, ::-1], coded.drop(columns=["id", "kind"])
+    expected = pd.read_csv("first.csv")["confidence"]
+    for rows in (
+        pl.from_pandas(backwards),
+        backwards.to_dict("list"),
+        backwards.to_dict("records"),
+        features.values,
+    ):
+        np.testing.assert_allclose(model.predict_proba(rows).max(axis=1), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_pythons_model_of_a_table_serves_the_command(unshift, coded, header):
+    old, new = pd.read_csv("old.csv", dtype={"id": str}), coded.drop(columns="kind")
+    fitted = AutoAdapter().fit(old.drop(columns="kind"), old["kind"], X_target=new)
+    save(fitted, "m.unshift")
+    new.to_csv("later.csv", index=False, header=header)
+    assert unshift("predict m.unshift later.csv -o out.csv").status == 0
+    np.testing.assert_allclose(
+        pd.read_csv("out.csv")["confidence"], fitted.predict_proba(new).max(1), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("model", [AutoAdapter(), MEDA()], ids=repr)
+@pytest.mark.parametrize(("fitted_names", "header"), [(False, True), (False, False), (True, False)])
+def test_pythons_model_goes_by_position_where_one_side_has_no_names(
+    unshift, tables, model, fitted_names, header
+):
+    old, new = (table.filter(like="x") for table in tables)
+    fitted = model.fit(old if fitted_names else pd.DataFrame(old.values), tables[0]["kind"])
+    save(fitted, "m.unshift")
+    new.to_csv("later.csv", index=False, header=header)
+    assert unshift("predict m.unshift later.csv -o out.csv").status == 0
+    assert list(pd.read_csv("out.csv")["prediction"]) == list(fitted.predict(new.values))
+
+
+def test_a_changed_spread_is_drift(model, unshift, tables):
+    later = tables[1].assign(x3=3 * tables[1].x3 - 2 * tables[1].x3.mean())
+    later.to_csv("later.csv", index=False)
+    assert "most in 'x3'" in unshift("predict model.unshift later.csv").err
+
+
+def test_diagnose_takes_the_commands_model_with_labels_as_pandas_reads_them(unshift, tables):
+    old = tables[0].assign(kind=tables[0]["kind"] == "bee")
+    old.to_csv("old.csv", index=False)
+    verdict = json.loads(unshift("adapt old.csv new.csv --save m.unshift --json").out)["verdict"]
+    found = diagnose(old.drop(columns="kind"), old["kind"], pd.read_csv("new.csv"), model=load("m.unshift"))
+    assert found.verdict == verdict

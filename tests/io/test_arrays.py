@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from unshift.io.errors import InputError
+from unshift.errors import InputError
 
 
 def save_version_73(path, variables):

@@ -6,10 +6,11 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from unshift.io.columns import Gaps
-from unshift.io.errors import InputError
-from unshift.io.roles import Role, infer_roles
-from unshift.io.table import Table
+from unshift.cli.cures import message
+from unshift.errors import InputError
+from unshift.tables.encoder import Gaps
+from unshift.tables.roles import Role, infer_roles
+from unshift.tables.table import Table
 
 RNG = np.random.default_rng(0)
 SENTENCES = [" ".join(RNG.choice(["pump", "valve", "leak", "noise", "hot", "seal"], 8)) for _ in range(40)]
@@ -162,8 +163,9 @@ def test_the_label_is_found_or_candidates_are_listed(frames, read):
 def test_task_is_inferred_when_clear(values, task, read):
     source = pd.DataFrame({"x": RNG.random(300), "out": values})
     if task is None:
-        with pytest.raises(InputError, match="--task"):
+        with pytest.raises(InputError) as caught:
             read(source, source[["x"]])
+        assert "--task" in message(caught.value)
         assert read(source, source[["x"]], task="regression").y.dtype == float
     else:
         assert read(source, source[["x"]]).task == task

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from unshift.errors import InputError
 from unshift.io import images
-from unshift.io.errors import InputError
 
 Image = pytest.importorskip("PIL.Image")
 transformers = pytest.importorskip("transformers")

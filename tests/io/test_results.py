@@ -4,7 +4,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from unshift.io.errors import InputError
+from unshift.errors import InputError
 from unshift.io.files import check_outputs, whole_file
 from unshift.io.results import check_result_path, write_results
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from unshift.cli.cures import message
+from unshift.errors import InputError
 from unshift.io import delimited
-from unshift.io.errors import InputError
 
 
 def plain(table, **options):
@@ -173,8 +174,9 @@ def test_lists_of_numbers_become_columns(shifted, read, tmp_path):
 
 def test_a_mark_that_could_be_either_needs_an_option(read):
     source, target = "x\ty\tlabel\n1,500\t1\ta\n900\t2\tb\n2,250\t4\ta\n", "x\ty\n1\t2\n"
-    with pytest.raises(InputError, match=r"row 2, column 'x'.*'1,500'.*--decimal"):
+    with pytest.raises(InputError, match=r"row 2, column 'x'.*'1,500'") as caught:
         read(source, target)
+    assert "--decimal" in message(caught.value)
     assert list(read(source, target, decimal=",").X[:, 0]) == [1.5, 900, 2.25]
     assert list(read(source, target, decimal=".").X[:, 0]) == [1500, 900, 2250]
 

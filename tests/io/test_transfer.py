@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from unshift.io.errors import InputError
+from unshift.errors import InputError
 
 OLD, NEW = np.arange(40), np.arange(30)
 STRANDED = {

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from unshift import GFK, KMM, MEDA, AdaptedClassifier, AdaptedRegressor
+from unshift import GFK, KMM, MEDA, AdaptedClassifier, AdaptedRegressor, diagnose
 from unshift.methods.linear import LogisticClassifier, RidgeRegressor
 from unshift.methods.preparation import PREPARATIONS, Preparation
 from unshift.methods.source_only import SourceOnlyClassifier, SourceOnlyRegressor
@@ -97,3 +99,29 @@ def test_sparse_preparation_keeps_the_geometry_of_dense(shifted, how):
     full = Preparation(how).fit_transform(X, X_target=X_target)
     thin = Preparation(how).fit_transform(sparse.csr_array(X), X_target=sparse.csr_array(X_target))
     assert_allclose(sparse.csr_array(thin @ thin.T).toarray(), full @ full.T, atol=1e-4)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_the_estimators_own_threshold_decides(shifted, depth):
+    X, y, X_target, _ = shifted(classes=2, separation=0.3)
+    names, model = np.array(["no", "yes"])[y], FixedThresholdClassifier(LogisticRegression(), threshold=0.05)
+    expected = clone(model).fit(X, names).predict(X_target)
+    for _ in range(depth):
+        model = AdaptedClassifier(Preparation("none"), model)
+    assert_array_equal(model.fit(X, names, X_target=X_target).predict(X_target), expected)
+    labels, confidence = model.predict_with_confidence(X_target)
+    assert_array_equal(labels, expected)
+    assert_allclose(confidence, model.predict_proba(X_target)[expected[:, None] == model.classes_])
+    assert confidence.min() < 0.5
+    assert diagnose(X, names, X_target, model=model).classes[1].target == np.mean(expected == "yes")
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_decision_function_is_the_estimators_if_it_has_one(shifted, classes):
+    X, y, X_target, _ = shifted(classes=classes)
+    model = AdaptedClassifier(Preparation(), AdaptedClassifier(GFK(), SVC())).fit(X, y, X_target=X_target)
+    for domain in (1, -1):
+        adapted = model.estimator_.adapter_.transform(model.adapter_.transform(X, sample_domain=domain))
+        expected = model.estimator_.estimator_.decision_function(adapted)
+        assert_allclose(model.decision_function(X, sample_domain=domain), expected)
+    assert not hasattr(AdaptedClassifier(GFK(), KNeighborsClassifier()), "decision_function")

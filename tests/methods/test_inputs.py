@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from unshift import MEDA
-from unshift.methods.inputs import check_domains
+from unshift.methods.domains import check_domains
 
 X, Y = np.arange(24.0).reshape(6, 4), [0, 1] * 3
 FRAME = pd.DataFrame(X, columns=list("abcd"))

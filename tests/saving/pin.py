@@ -23,7 +23,6 @@ from sklearn.svm import LinearSVC
 
 import unshift
 from unshift import CORAL, DME, GFK, MEDA, TCA, AdaptedClassifier, AutoAdapter, AutoRegressor, Preparation
-from unshift.auto.adapter import choose_views
 from unshift.cli import main
 from unshift.cli.estimators import METHODS, build
 
@@ -88,7 +87,7 @@ def pin_estimators(folder):
             form = lambda rows: pd.DataFrame(rows).add_prefix("x")  # noqa: E731
         # Wide input takes other paths, which these limits let six columns reach.
         with (
-            patch(f"{choose_views.__module__}._MOST_COLUMNS", 4 if "wide" in how else 100),
+            patch("unshift.methods.views._MOST_COLUMNS", 4 if "wide" in how else 100),
             patch("unshift.methods.coral._MOST_COLUMNS", 4 if "wide" in how else 100),
             patch("unshift.methods.coral._DIRECTIONS", 3),
         ):

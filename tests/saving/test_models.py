@@ -1,9 +1,12 @@
 import json
 import zipfile
+from dataclasses import fields, is_dataclass
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
@@ -13,7 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from unshift import GFK, MEDA, AdaptedClassifier, load, save
+from unshift import GFK, MEDA, TCA, AdaptedClassifier, AutoAdapter, AutoRegressor, load, save, steps
+from unshift.auto import constants
+from unshift.saving.tags import ESTIMATORS, PATHS, STEPS
 
 
 def test_plain_values_come_back_as_they_were(tmp_path):
@@ -88,3 +93,81 @@ def test_damage_is_noticed(tmp_path):
         (tmp_path / "m").write_bytes(damaged)
         with pytest.raises(ValueError, match="damaged"):
             load(tmp_path / "m")
+
+
+def records_in(node):
+    """Every record of a manifest, outermost first."""
+    if isinstance(node, dict) and "tag" in node:
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from records_in(child)
+
+
+@pytest.fixture
+def tampered(tmp_path):
+    """Saves a model, and gives a record of each tag and a function that loads the file as they then stand."""
+
+    def start(model):
+        save(model, tmp_path / "whole")
+        with zipfile.ZipFile(tmp_path / "whole") as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        manifest = json.loads(members["model.json"])
+
+        def load_again():
+            with zipfile.ZipFile(tmp_path / "changed", "w") as archive:
+                for name, content in (members | {"model.json": json.dumps(manifest)}).items():
+                    archive.writestr(name, content)
+            return load(tmp_path / "changed")
+
+        return list({record["tag"]: record for record in records_in(manifest)}.values()), load_again
+
+    return start
+
+
+@pytest.mark.parametrize("model", [AutoAdapter(), AutoRegressor(), AdaptedClassifier(TCA())], ids=repr)
+def test_a_missing_field_or_a_wrong_tag_is_refused_at_loading(model, shifted, tampered):
+    X, y, X_target, _ = shifted(30)
+    records, load_again = tampered(model.fit(X, y, X_target=X_target))
+    for record in records:
+        whole = dict(record)
+        for name in whole["fields"]:
+            record["fields"] = {key: value for key, value in whole["fields"].items() if key != name}
+            with pytest.raises(ValueError, match=f"lacks '{name}'"):
+                load_again()
+        for tag in ("no-such-step", "pick" if whole["tag"] == "clip" else "clip"):
+            record.update(whole, tag=tag)
+            with pytest.raises(ValueError, match="damaged"):
+                load_again()
+        record.update(whole)
+    np.testing.assert_array_equal(load_again().predict(X), model.predict(X))
+
+
+def test_steps_that_do_not_fit_together_are_refused_at_loading(shifted, tampered):
+    records, load_again = tampered(MEDA().fit(*shifted()[:2]))
+    next(record for record in records if record["tag"] == "chain")["fields"]["steps"].clear()
+    with pytest.raises(ValueError, match="one probability for each class"):
+        load_again()
+
+
+def test_a_saved_default_keeps_its_answers_when_the_constants_change(shifted, tmp_path, monkeypatch):
+    X, y, X_target, _ = shifted(separation=0.5)
+    model = AutoAdapter().fit(X, y, X_target=X_target[:100])
+    expected = model.predict_proba(X_target)
+    save(model, tmp_path / "m")
+    for name in filter(str.isupper, dir(constants)):
+        monkeypatch.setattr(constants, name, None)
+    np.testing.assert_array_equal(load(tmp_path / "m").predict_proba(X_target), expected)
+
+
+def test_a_parameter_that_is_newer_than_the_file_gets_its_default(shifted, tampered, monkeypatch):
+    records, load_again = tampered(GFK(3, rescale=False).fit(shifted()[0]))
+    del records[0]["fields"]["rescale"]
+    monkeypatch.setitem(ESTIMATORS, "GFK", ESTIMATORS["GFK"]._replace(fields="n_components"))
+    assert repr(clone(load_again())) == "GFK(n_components=3)"
+
+
+def test_every_step_has_a_tag_with_all_its_fields():
+    tagged = {resolve_name(PATHS[tag]): kind.fields.split() for tag, kind in STEPS.items()}
+    for kind in (getattr(steps, name) for name in steps.__all__):
+        if is_dataclass(kind):
+            assert sorted(tagged[kind]) == sorted(field.name for field in fields(kind))

@@ -12,7 +12,7 @@ from ..core.graph import propagate, random_walk
 from ..core.probabilities import normalised, softmax
 from ..core.progress import track
 from ..methods.base import Classifier
-from ..methods.inputs import Domains
+from ..methods.domains import Domains
 from ..methods.settings import approximates, check_number
 from ..methods.views import Viewed, choose_views
 from ..steps import NeighbourAverage, PerDomain, Power, Step, UnitSum, chain
@@ -57,6 +57,8 @@ class AutoAdapter(Classifier, Default):
         How far above chance neighbours share a class, which sets how much say they get.
     source_accuracies_, weights_ : dict from a member's name to float
         Its balanced accuracy on held-out source rows, and its share of the adapted vote.
+    encoder_ : TableEncoder or None
+        How a DataFrame's columns were read. It may hold words, text, dates and gaps.
 
     Examples
     --------

@@ -10,7 +10,7 @@ from ..core.rows import moments
 from ..core.scaling import spreads
 from ..core.subspaces import coordinates
 from ..methods.base import Regressor
-from ..methods.inputs import Domains
+from ..methods.domains import Domains
 from ..methods.source_only import SourceOnlyRegressor
 from ..methods.views import choose_views
 from ..steps import Clip, Double, Flatten, KernelProduct, PerDomain, Scale, Shift, Step, WeightedSum, chain
@@ -32,6 +32,8 @@ class AutoRegressor(Regressor, Default):
         The root mean square of what was taken off the columns, in standard deviations. 0 if nothing was.
     kernel_weight_ : float
         The kernel regression's share of each prediction; the linear one has the rest.
+    encoder_ : TableEncoder or None
+        How a DataFrame's columns were read. It may hold words, text, dates and gaps.
 
     Examples
     --------

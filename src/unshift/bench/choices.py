@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ..io.errors import InputError, quoted
+from ..errors import InputError, quoted
 
 
 def chosen(wanted: Sequence[str], known: Collection[str], option: str) -> list[str]:

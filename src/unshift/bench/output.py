@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..io.files import whole_file
 from ..io.results import write_results
-from .registry import Results, Table, gather
+from .results import Results, Table, gather
 
 _NOTE_WIDTH = 110
 

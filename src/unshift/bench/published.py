@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from statistics import mean
 
-from .registry import Row
+from .results import Row
 
 
 @cache

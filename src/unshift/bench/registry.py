@@ -1,35 +1,14 @@
-"""Finds the experiments and gathers what they yield into tables."""
+"""Finds the experiments and runs them."""
 
 import inspect
 import pkgutil
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
-from ..io.errors import InputError
+from ..errors import InputError
 from . import experiments
-
-Row: TypeAlias = dict[str, str | int | float | None]
-
-
-@dataclass
-class Table:
-    """Floats are shown as `formats` says for their column, or else with `digits` decimals."""
-
-    title: str
-    digits: int = 1
-    formats: dict[str, str] = field(default_factory=dict)
-    rows: list[Row] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row))
-
-
-Results: TypeAlias = Iterator[Table | Row | str]
+from .results import Results, Table, gather
 
 
 def names() -> list[str]:
@@ -66,19 +45,6 @@ def run(name: str, **options: Any) -> Results:
     if unknown := [option for option in options if option not in _options(name)]:
         raise InputError(f"{name} takes no {_flags(unknown)}; it takes {_flags(_options(name)) or 'none'}")
     return _module(name).run(**options)
-
-
-def gather(results: Results) -> Iterator[list[Table]]:
-    """The tables so far, after each thing that an experiment yields."""
-    tables: list[Table] = []
-    for result in results:
-        if isinstance(result, Table):
-            tables.append(result)
-        elif isinstance(result, str):
-            tables[-1].notes.append(result)
-        else:
-            tables[-1].rows.append(result)
-        yield tables
 
 
 def tables(name: str, **options: Any) -> list[Table]:

@@ -14,12 +14,12 @@ from ..core.backend import dense
 from ..core.progress import track
 from ..datasets import CREDITS, DatasetUnavailable, Task, tasks
 from ..datasets.sets import OFFICE
-from ..io.errors import InputError, quoted
+from ..errors import InputError, quoted
 from ..io.options import ReadOptions
 from ..io.pairs import read_domains
 from ..methods.preparation import PREPARATIONS, Preparation
 from .choices import chosen
-from .registry import Results, Table
+from .results import Results, Table
 
 
 class Suite(NamedTuple):

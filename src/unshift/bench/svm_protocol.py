@@ -8,7 +8,7 @@ from ..core.progress import track
 from ..datasets import Task
 from .adapters import ADAPTERS, adapted, explain
 from .published import published_rows
-from .registry import Results, Row, Table
+from .results import Results, Row, Table
 from .scenarios import few_per_class
 from .suites import Suite
 from .svm import C_GRID, svm_accuracies

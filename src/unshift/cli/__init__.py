@@ -14,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 from .._version import __version__
 from .adapt import adapt
 from .bench import bench
+from .cures import message
 from .demo import demo
 from .diagnose import diagnose
 from .predict import predict
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             say_once = cache(_say)
-            warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
+            warnings.showwarning = lambda warning, *_, **__: say_once(f"warning: {warning}")
             app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (CycloptsError, ValueError, OSError) as error:
         if os.environ.get("UNSHIFT_DEBUG"):
             raise
-        _say(f"error: {error}")
+        _say(f"error: {message(error)}")
         return USER_MISTAKE
     except MemoryError:
         _say("error: out of memory; adapt on a sample with --save, and label the rest with `unshift predict`")
@@ -69,5 +70,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _say(message: str) -> None:
-    print("unshift:", *message.splitlines(), file=sys.stderr)
+def _say(text: str) -> None:
+    print("unshift:", *text.splitlines(), file=sys.stderr)

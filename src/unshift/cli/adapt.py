@@ -51,15 +51,15 @@ def adapt(
     method, options = method_name(method), options or ReadOptions()
     check_device(device, scheduler)
 
-    from ..io.drift import Reference
+    from ..diagnosis.drift import ColumnValues
     from ..io.files import check_outputs, whole_file
-    from ..io.fitted import with_identifiers
     from ..io.inputs import Input
     from ..io.pairs import read_domains
     from ..io.partitions import cluster, read_lazy_domains
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
     from .job import add_verdict, is_quick_to_diagnose, label_target, report_page
+    from .predictions import with_identifiers
 
     inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
     check_outputs([output, save, report], [*inputs, *map(Path, options.label)])
@@ -79,7 +79,7 @@ def adapt(
             page = report_page(diagnosis, domains, method)
             drafts.enter_context(whole_file(report)).write_text(page, encoding="utf-8")
         if save:
-            outcome.model.reference = Reference.of(domains.X_target)
+            outcome.model.reference = ColumnValues.of(domains.X_target)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
         if output or not as_json:
             write_results([rows], output and drafts.enter_context(whole_file(output)))

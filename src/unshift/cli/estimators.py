@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from ..io.errors import InputError, listed, quoted, require
-from ..io.options import Task
+from ..errors import InputError, listed, quoted, require
+from ..tables import Task
 
 # Each name's estimator for classes and for regression. An adapter serves both, before a linear model.
 METHODS: dict[str, tuple[str, str | None]] = {

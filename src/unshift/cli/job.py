@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import counted
 from ..io.domains import Domains
-from ..io.errors import counted
-from ..io.fitted import FileModel, predictions
 from ..methods.preparation import PREPARATIONS
+from ..saving.file_model import FileModel
 from .estimators import build, on_device
+from .predictions import predictions
 from .scores import Score
 
 _QUICK_ROWS, _QUICK_COLUMNS = 20_000, 1024
@@ -70,11 +71,11 @@ def label_target(
         summary |= {
             f"{name}_without_adaptation": value for name, value in baseline.figures(is_regression).items()
         }
-        lines += [score.line(is_regression, " with adaptation")] * (not is_baseline)
+        if not is_baseline:
+            lines.append(score.line(is_regression, " with adaptation"))
         lines.append(baseline.line(is_regression, " without adaptation"))
-        lines += [f"Scored on the {counted(score.rows, 'target row')} with a label."] * (
-            score.rows < len(predicted)
-        )
+        if score.rows < len(predicted):
+            lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label.")
     model = FileModel(estimator, domains.reading, domains.label_names, None, method, prepare)
     return Outcome(model, predicted, summary, lines)
 

@@ -7,25 +7,25 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core.rows import Moments, pool_moments
-from ..io.batches import Batch, BatchEncoder, read_batches
-from ..io.columns import Gaps, TableReading
-from ..io.drift import moments_of
-from ..io.errors import InputError, counted, listed
-from ..io.fitted import FileModel, predictions, with_identifiers
+from ..diagnosis.drift import FEWEST_ROWS, Sample
+from ..errors import InputError, counted, listed
 from ..io.images import ImageReading
 from ..io.inputs import Input
 from ..io.options import ReadOptions
 from ..io.partitions import map_parts, parts_of
-from ..io.table import Table
+from ..saving.file_model import FileModel
+from ..tables.encoder import Gaps, TableEncoder
+from ..tables.table import Table
+from .batches import Batch, BatchEncoder, read_batches
 from .estimators import on_device
+from .predictions import predictions, with_identifiers
 from .scores import Score
 
 
 class Labelled(NamedTuple):
     rows: pd.DataFrame
     score: Score
-    moments: Moments
+    sample: Sample
     gaps: Gaps
     notes: list[str]
 
@@ -53,48 +53,47 @@ def _label(model: FileModel, batch: Batch, device: str | None = None) -> Labelle
         X = pd.DataFrame(batch.X, columns=model.estimator.feature_names_in_)
     predicted = predictions(model.estimator, X, model.label_names)
     score = Score.of(predicted, batch.truth, is_regression=not hasattr(model, "classes_"))
-    return Labelled(
-        with_identifiers(batch.identifiers, predicted), score, moments_of(batch.X), batch.gaps, batch.notes
-    )
+    sample = Sample.of(batch.X, model.reference.sample_size if model.reference else 0)
+    return Labelled(with_identifiers(batch.identifiers, predicted), score, sample, batch.gaps, batch.notes)
 
 
 @dataclass
 class Tally:
     score: Score = field(default_factory=Score)
     gaps: Gaps = field(default_factory=Gaps)
-    moments: Moments | None = None
+    sample: Sample | None = None
     notes: dict[str, None] = field(default_factory=dict)
 
     def add(self, chunk: Labelled) -> pd.DataFrame:
         """Count a chunk, and hand on its rows."""
         self.score += chunk.score
         self.gaps += chunk.gaps
-        self.moments = pool_moments(self.moments, chunk.moments) if self.moments else chunk.moments
+        self.sample = self.sample.merged(chunk.sample) if self.sample else chunk.sample
         self.notes |= dict.fromkeys(chunk.notes)
         return chunk.rows
 
     def summary(self, model: FileModel, name: str) -> tuple[dict[str, Any], list[str]]:
         """The summary for scripts, and its lines for people."""
-        assert self.moments is not None
+        assert self.sample is not None
         notes, is_regression = [*self.notes, *self.gaps.notes(name)], not hasattr(model, "classes_")
         summary: dict[str, Any] = {
-            "rows": self.moments.n_rows,
+            "rows": self.sample.n_rows,
             "method": model.method,
             "drifted": None,
             "notes": notes,
         }
-        lines = [f"Labelled {counted(self.moments.n_rows, 'row')}."]
+        lines = [f"Labelled {counted(self.sample.n_rows, 'row')}."]
         if self.score.rows:
             summary |= {"scored_rows": self.score.rows, **self.score.figures(is_regression)}
             lines.append(self.score.line(is_regression))
         if model.reference is None:
             notes.append("Drift was not checked: only `unshift adapt --save` keeps a summary of the target.")
-        elif model.reference.can_judge(self.moments):
-            moved = model.reference.moved_columns(self.moments)
+        elif min(model.reference.n_rows, self.sample.n_rows) >= FEWEST_ROWS:
+            moved = model.reference.moved_columns(self.sample.rows)
             summary["drifted"] = moved is not None
             if moved is not None:
-                names = model.reading.feature_names if isinstance(model.reading, TableReading) else []
-                where = f", most in {listed(names[c] for c in moved[:3])}" if names else ""
+                names = model.reading.feature_names if isinstance(model.reading, TableEncoder) else []
+                where = f", most in {listed(names[c] for c in moved[:3])}" if names and len(moved) else ""
                 notes.append(
                     f"Warning: {name} has drifted from the target that the model was fitted to{where}. "
                     "Its predictions may be worse; adapt again, with this data as the target."

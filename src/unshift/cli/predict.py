@@ -53,13 +53,13 @@ def predict(
 
     import pandas as pd
 
-    from ..io.batches import as_file_model
     from ..io.files import check_outputs, whole_file
     from ..io.images import ImageReading, encoder_name
     from ..io.inputs import Input
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import load
+    from .batches import as_file_model
     from .labelling import Tally, label_file
 
     fitted, rows = as_file_model(load(model)), Input.at(data)
@@ -80,5 +80,6 @@ def predict(
 
     summary, lines = tally.summary(fitted, str(rows.path))
     note(summary["notes"])
-    lines += [f"Wrote {output}"] * bool(output)
+    if output:
+        lines.append(f"Wrote {output}")
     conclude(summary | extra, lines, as_json=as_json, rows_were_printed=output is None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pooch
 
-from ..io.errors import InputError
+from ..errors import InputError
 
 # One line for each file that has a public address: its place in the folder, its SHA-256 and the address.
 DOWNLOADS = Path(__file__).with_name("downloads.txt")

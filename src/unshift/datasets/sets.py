@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.io import loadmat
 
-from ..io.errors import InputError, reading_as
+from ..errors import InputError, reading_as
 from .files import DatasetUnavailable, fetch, own_folder, place
 
 

@@ -13,7 +13,8 @@ from torch import nn
 from ..core.backend import Array
 from ..core.progress import track
 from ..methods.base import Classifier, decisions
-from ..methods.inputs import Domains, source_mask
+from ..methods.domains import Domains
+from ..methods.inputs import source_mask
 from ..methods.settings import check_choice, check_number
 from .losses import AdversarialLoss, CORALLoss, DynamicMMDLoss, HellingerLoss, MMDLoss
 from .network import Network, input_moments
@@ -113,7 +114,7 @@ class DeepAdapter(Classifier):
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         # Reading a data set may draw random numbers too, and the caller may have turned gradients off.
         with seeded(self._seed, self._device()), torch.inference_mode(False), torch.enable_grad():
-            return self._fit_checked(X, split_domains(X, y, X_target, sample_domain))
+            return self._fit_checked(split_domains(X, y, X_target, sample_domain))
 
     def _check_settings(self) -> None:
         if not isinstance(self.encoder, nn.Module):
@@ -194,7 +195,7 @@ class DeepAdapter(Classifier):
                 raise ValueError(
                     f"X has {given} features, but DeepAdapter is expecting {known} features as input."
                 )
-            source_mask(-1 if sample_domain is None else sample_domain, len(rows))  # one network serves both
+            source_mask(sample_domain, len(rows))  # one network serves both
             logits = logits_of(self.network_, rows, 2 * self.batch_size)
         if isinstance(X, torch.Tensor):
             probabilities: Array = logits.softmax(1).to(X.device)

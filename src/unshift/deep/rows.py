@@ -12,7 +12,8 @@ from torch.utils.data import DataLoader, Dataset, IterableDataset, TensorDataset
 
 from ..core.backend import dense
 from ..core.progress import track
-from ..methods.inputs import Domains, check_domains, check_rows, column_names
+from ..methods.domains import Domains, check_domains
+from ..methods.inputs import as_pandas, check_rows, column_names
 
 
 class Rows:
@@ -61,6 +62,7 @@ def _as_tensor(values: Any) -> Tensor:
 
 def _checked_array(X: Any, name: str, columns: np.ndarray | None) -> Any:
     """`X`, with any number of axes, as finite numbers. Integers stay integers: they may be token numbers."""
+    X = as_pandas(X)
     if hasattr(X, "columns") or sparse.issparse(X):
         whole = all(getattr(kind, "kind", "") in ("i", "u") for kind in getattr(X, "dtypes", [None]))
         return check_rows(X, name, columns).astype(np.int64) if whole else check_rows(X, name, columns)
@@ -104,6 +106,7 @@ def labels_of(X: Any, y: Any) -> Any:
 
 def split_domains(X: Any, y: Any, X_target: Any, sample_domain: Any) -> Domains:
     """As `check_domains`, with `Rows` for the source and the target."""
+    X = as_pandas(X)
     rows = as_rows(X)
     others = None if X_target is None else as_rows(X_target, "X_target", column_names(X))
     if others is not None and others.shape[1:] != rows.shape[1:]:
@@ -116,7 +119,9 @@ def split_domains(X: Any, y: Any, X_target: Any, sample_domain: Any) -> Domains:
     dealt = check_domains(numbers[0], labels_of(X, y), numbers[1], sample_domain)
     source, target = (side[:, 0].astype(int) for side in (dealt.source, dealt.target))
     kept = rows.subset(source)
-    return Domains(kept, dealt.y, (others or rows).subset(target) if dealt.adapting else kept)
+    return Domains(
+        kept, dealt.y, (others or rows).subset(target) if dealt.adapting else kept, column_names(X)
+    )
 
 
 def shuffled_batches(n_rows: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -12,7 +12,7 @@ from scipy.special import entr
 from torch import Tensor, nn
 
 from ..core.progress import reporting, track
-from ..methods.inputs import Domains
+from ..methods.domains import Domains
 from .network import Network
 from .rows import Rows, shuffled_batches
 

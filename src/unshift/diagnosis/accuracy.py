@@ -10,6 +10,7 @@ from .embeddings import Embeddings, circularity
 from .findings import Accuracy
 from .references import Reference, settled_labels
 
+# An embedding in which the target lies a fifth farther off than the source does counts half.
 _NEARNESS_POWER = 4
 # Fitted on public data and checked by leaving each family of it out; `unshift bench trust` measures them.
 _BLAME_PER_DISSENT = 3
@@ -38,9 +39,8 @@ def gather(
     usual, shares = normalised(counts), normalised(np.bincount(predicted, minlength=len(counts)))
     as_predicted = (shares / counts)[labels]
     # An embedding counts as far as it brings the target as near to the source as the source is to itself.
-    nearness = np.minimum(
-        [as_predicted @ each.source_distance / each.target_distance for each in references], 1
-    )
+    ratios = [as_predicted @ each.source_distance / each.target_distance for each in references]
+    nearness = np.minimum(ratios, 1)
     trust = nearness**_NEARNESS_POWER + 1e-30
     source = np.average([each.source for each in references], axis=0, weights=trust)
     target = np.average([each.target for each in references], axis=0, weights=trust)

@@ -18,9 +18,8 @@ def moved_columns(
     source: Array, target: Array, test: ShiftTest, names: Sequence[Any] | None
 ) -> tuple[int, list[MovedColumn]]:
     """How many columns differ by more than chance, and those that differ most."""
-    strength = np.maximum(np.abs(test.level), np.abs(test.spread))
-    count, found = int(np.sum(strength > test.threshold)), []
-    places = np.argsort(-strength, kind="stable")[: min(count, _CANDIDATES)]
+    moved, found = test.moved_columns(), []
+    places = moved[:_CANDIDATES]
     olds, news = (np.sort(double(dense(rows[:, places])).T) for rows in (source, target))
     for place, old, new in zip(places.tolist(), olds, news, strict=True):
         values, level, spread = np.concatenate([old, new]), test.level[place], test.spread[place]
@@ -38,4 +37,4 @@ def moved_columns(
             np.quantile(new, _QUANTILES).tolist(),
         )
         found.append(column)
-    return count, sorted(found, key=lambda column: -column.distance)[:_COLUMNS]
+    return len(moved), sorted(found, key=lambda column: -column.distance)[:_COLUMNS]

@@ -43,7 +43,7 @@ def kinds_of_shift(
     best_mix = _best_mix(references[:2], labels)
     if mix_change(shares[0], best_mix, n_rows):
         redrawn = source[_draw_in_mix(labels, best_mix)]
-        if shift_test(redrawn, target, shuffles=99).p_value > LEVEL:
+        if not shift_test(redrawn, target, shuffles=99).shifted:
             return ["class mix"]
     old = np.sum([aligned.source for aligned in references[2:]], axis=0).argmax(1)
     new = np.sum([aligned.target for aligned in references[2:]], axis=0).argmax(1)

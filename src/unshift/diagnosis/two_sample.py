@@ -33,13 +33,22 @@ class ShiftTest(NamedTuple):
     spread: np.ndarray
     threshold: float
 
+    @property
+    def shifted(self) -> bool:
+        return self.p_value <= LEVEL
 
-def shift_test(source: Array, target: Array, shuffles: int = 499) -> ShiftTest:
+    def moved_columns(self) -> np.ndarray:
+        """The positions of the columns that differ by more than chance, those that differ most first."""
+        strength = np.maximum(np.abs(self.level), np.abs(self.spread))
+        return np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > self.threshold)]
+
+
+def shift_test(source: Array, target: Array, shuffles: int = 499, *, by_neighbours: bool = True) -> ShiftTest:
     """Compare two samples in memory by their columns' levels and spreads, and by their rows' neighbours."""
     rng, rows = np.random.default_rng(0), stack([source, target])
     n_rows, width = rows.shape
     order = rng.permutation(n_rows)  # or ties between neighbours would be broken by side
-    rows, tested = rows[order], _tested_columns(rows)
+    rows, tested = rows[order], tested_columns(rows)
     sides = np.tile(order >= source.shape[0], (shuffles + 1, 1))
     sides[1:] = rng.permuted(sides[1:], axis=1)
     # Scaled so that a product with a standardised column is a z-score.
@@ -58,8 +67,9 @@ def shift_test(source: Array, target: Array, shuffles: int = 499) -> ShiftTest:
         largest,  # one column moved far
         *np.sum(scores**2, axis=2),  # many moved a little, in level or in spread
         np.abs(scores[1].sum(axis=1)),  # all became wider, or all narrower
-        _neighbours_on_own_side(ranks, sides),  # the columns go together differently
     ]
+    if by_neighbours:
+        statistics.append(_neighbours_on_own_side(ranks, sides))  # the columns go together differently
     combined = _standardised(np.stack(statistics, axis=1)).max(axis=1)
     observed = np.zeros((2, width))
     observed[:, tested] = scores[:, 0]
@@ -69,7 +79,7 @@ def shift_test(source: Array, target: Array, shuffles: int = 499) -> ShiftTest:
     return ShiftTest(p_value, observed[0], observed[1], threshold)
 
 
-def _tested_columns(rows: Array) -> np.ndarray:
+def tested_columns(rows: Array) -> np.ndarray:
     if not sparse.issparse(rows):
         return np.arange(rows.shape[1])
     return np.sort(np.argsort(-rows.count_nonzero(axis=0), kind="stable")[:_SPARSE_COLUMNS])

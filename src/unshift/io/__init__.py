@@ -1,1 +1,1 @@
-"""Files in and out: tables, arrays, images, results and saved models."""
+"""Readers and writers."""

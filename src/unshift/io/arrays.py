@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .errors import InputError, counted, listed, quoted, reading_as
+from ..errors import InputError, counted, listed, quoted, reading_as
+from ..tables.table import Table
 from .files import check_fits_memory, format_suffix, open_input
-from .table import Table
 from .variables import ARRAY_SUFFIXES, features_name, label_values, read_variables
 
 MAX_SPARSE_COLUMNS = 2**24
@@ -113,7 +113,7 @@ def read_matrix(
         y = X[:, taken].toarray() if sparse.issparse(X) else X[:, taken]
         X = X[:, np.delete(np.arange(X.shape[1]), taken)]
     labels = None if y is None else _label_table(y, X.shape[0], label_name or "label", name)
-    notes = [f"{name}: samples are columns."] * is_transposed
+    notes = [f"{name}: samples are columns."] if is_transposed else []
     return Matrix(name, _finite(X, name), labels, is_transposed=is_transposed, notes=notes)
 
 

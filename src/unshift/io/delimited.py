@@ -17,11 +17,12 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from .cells import decimal_mark, is_gap, is_number, is_padded, parse_number
-from .errors import InputError, reading_as
+from ..errors import InputError, reading_as
+from ..tables.cells import decimal_mark, is_gap, is_number, is_padded, parse_number
+from ..tables.table import Table
 from .files import MIB, check_fits_memory, open_input
 from .layout import Layout, find_layout
-from .table import Table, TableFile, tidy
+from .table_file import TableFile, tidy
 
 # In order of preference: a file that splits evenly at both ; and , has decimal commas.
 _SEPARATORS = "\t;|,"

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..tables import Task
+from ..tables.encoder import TableEncoder
 from .arrays import ArrayReading
-from .columns import TableReading
 from .images import ImageReading
 from .labels import Labels
-from .options import Task
 
-Reading = TableReading | ArrayReading | ImageReading
+Reading = TableEncoder | ArrayReading | ImageReading
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Domains:
     @property
     def feature_names(self) -> list[str] | None:
         """One name a column of `X`; None for arrays and images, whose columns have none."""
-        return self.reading.feature_names if isinstance(self.reading, TableReading) else None
+        return self.reading.feature_names if isinstance(self.reading, TableEncoder) else None
 
 
 def classes_of(y: np.ndarray, task: Task) -> np.ndarray | None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..core.progress import track
-from .errors import InputError
+from ..errors import Cure, InputError
 
 MIB = 2**20
 # Real data seldom packs tighter than this; an archive that does is refused unless it is small anyway.
@@ -75,8 +75,8 @@ def check_fits_memory(path: Path, size: int | None = None) -> None:
     size = path.stat().st_size if size is None else size
     if hasattr(os, "sysconf") and 2 * size > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
         raise InputError(
-            f"{path} is too large: its {size // MIB:,} MiB are over the limit of half this machine's memory; "
-            "adapt on a sample and label the rest with `unshift predict`, or use Parquet with --scheduler"
+            f"{path} is too large: its {size // MIB:,} MiB are over the limit of half this machine's memory",
+            Cure.TOO_LARGE,
         )
 
 

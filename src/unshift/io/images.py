@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.progress import track
+from ..errors import InputError, counted, listed, reading_as, require
+from ..tables.cells import as_text
+from ..tables.table import Table
 from .arrays import Matrix
-from .cells import as_text
-from .errors import InputError, counted, listed, reading_as, require
-from .table import Table
 
 IMAGE_SUFFIXES = {
     ".jpg",

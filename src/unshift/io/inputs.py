@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ..errors import InputError, reading_as
 from .arrays import is_svmlight
 from .delimited import open_delimited
-from .errors import InputError, reading_as
 from .files import check_input, format_suffix
 from .images import is_image
 from .options import ReadOptions
 from .records import open_json, open_parquet, parquet_files
-from .table import TableFile
+from .table_file import TableFile
 from .variables import ARRAY_SUFFIXES
 
 Format = Literal["delimited", "sheet", "json", "parquet", "array", "images"]

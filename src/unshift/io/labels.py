@@ -1,4 +1,4 @@
-"""Which column is the label, whether it is a class or a number, and its values."""
+"""Which column of a file is the label, and its values."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -6,21 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import is_gap, is_number, is_padded, spelling_key, words_of
-from .columns import merge_spellings, positions
-from .errors import InputError, counted, listed, quoted
-from .options import ReadOptions, Task
-from .roles import FEATURE_ROLES, infer_roles
-from .table import Table
-from .transfer import filled_shares
+from ..errors import InputError, counted, listed, quoted
+from ..tables import Task
+from ..tables.categories import merge_spellings, positions
+from ..tables.cells import is_gap, is_number, spelling_key
+from ..tables.roles import FEATURE_ROLES, infer_roles
+from ..tables.table import Table
+from ..tables.task import FEW_CLASSES, MANY_VALUES, task_of_column
+from ..tables.transfer import filled_shares
+from .options import ReadOptions
 
 _SURE_NAMES = ("label", "labels", "target")
 USUAL_NAMES = (*_SURE_NAMES, "class", "y", "category")
-_AMOUNT_WORDS = {
-    *("age", "amount", "concentration", "conc", "cost", "count", "distance", "dose", "duration", "height"),
-    *("length", "mass", "ppm", "ppmv", "price", "temperature", "weight", "yield"),
-}
-_FEW_CLASSES, _MANY_VALUES, _ROWS_A_CLASS = 20, 100, 5
 
 
 class Labels(NamedTuple):
@@ -66,7 +63,7 @@ def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
         roles = infer_roles(source, columns)
         features = [column for column in columns[::-1] if roles[column] in FEATURE_ROLES] or list(columns)
         candidates = sorted(
-            features, key=lambda column: source.frame[column].iloc[:2000].nunique() > _FEW_CLASSES
+            features, key=lambda column: source.frame[column].iloc[:2000].nunique() > FEW_CLASSES
         )
     reason = f", because {target.name} lacks {listed(lacking, 4)}" if lacking else ""
     raise InputError(
@@ -81,31 +78,7 @@ def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Ta
         raise InputError("classification takes one --label; several labels are for regression")
     if options.task or len(columns) > 1:
         return options.task or "regression"
-    values, stray, _ = table.parse(columns[0], options.missing)
-    numbers = values[~np.isnan(values)]
-    distinct = np.unique(numbers)
-    if stray.sum() >= len(numbers) or (stray.any() and len(distinct) <= _FEW_CLASSES) or len(distinct) <= 2:
-        return "classification"
-    if not _AMOUNT_WORDS.isdisjoint(words_of(columns[0])[-1:]):
-        return "regression"
-    is_many = len(distinct) > _MANY_VALUES or len(numbers) < _ROWS_A_CLASS * len(distinct)
-    if (distinct != np.round(distinct)).any():
-        if len(distinct) > _FEW_CLASSES or is_many:
-            return "regression"
-    else:
-        is_numbered = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
-        is_code = any(isinstance(cell, str) and is_padded(cell) for cell in table.frame[columns[0]].unique())
-        is_class_name = spelling_key(columns[0]) in ("label", "labels", "class", "category")
-        recurs = len(numbers) >= _ROWS_A_CLASS * len(distinct)
-        if len(distinct) <= _FEW_CLASSES or is_code or (recurs and (is_numbered or is_class_name)):
-            return "classification"
-        # Doses and settings are round and span a wide range, which the codes of classes seldom do.
-        if is_many or (np.mean(distinct % 5 == 0) > 0.7 and distinct[-1] > 10 * distinct[0]):
-            return "regression"
-    raise InputError(
-        f"{table.name}, label {quoted(columns[0])}: its {len(distinct)} values, from {distinct[0]:g} to "
-        f"{distinct[-1]:g}, could be classes or amounts; pass --task classification or --task regression"
-    )
+    return task_of_column(table, columns[0], options.missing)
 
 
 def source_labels(
@@ -131,7 +104,7 @@ def source_labels(
                 f"{table.name}, label {quoted(columns[0])}: the source has a single class, "
                 f"{quoted(names[0])}; it needs rows of two or more classes"
             )
-        if len(used) > max(_MANY_VALUES, 0.8 * len(codes)):
+        if len(used) > max(MANY_VALUES, 0.8 * len(codes)):
             raise InputError(
                 f"{table.name}, label {quoted(columns[0])}: {len(used):,} classes in {len(codes):,} rows are "
                 "too many to learn; name another --label, or pass --task regression for amounts"

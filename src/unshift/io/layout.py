@@ -1,15 +1,14 @@
 """Find the table in the first rows of a sheet or a delimited file: under titles, above units, or bare."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from statistics import median_high
 
-from .cells import as_text, is_gap, is_number, parse_number
-from .errors import InputError, listed
+from ..errors import InputError
+from ..tables.cells import as_text, is_gap, is_number, parse_number
+from ..tables.table import INDEX, check_distinct
 
-INDEX = "index"
 _CELLS_TO_JUDGE = 20_000
 
 
@@ -117,8 +116,3 @@ def _checked_names(header: list[str], columns: list[list[str]], file_name: str) 
             names[c] = INDEX if not any(names[:c]) and INDEX not in names else name or f"column {c + 1}"
     check_distinct(names, file_name)
     return names
-
-
-def check_distinct(names: list[str], file_name: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"{file_name} has more than one column called {listed(repeated)}; rename them")

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Task = Literal["classification", "regression"]
+from ..tables import Task
+
 DecimalMark = Literal[".", ","]
 
 

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..errors import InputError
+from ..tables.table import Table
 from .arrays import ArrayReading, Matrix, first_index, read_matrix
 from .domains import Domains, classes_of
-from .errors import InputError
 from .images import ImageReading, embed, encoder_name, list_images
 from .inputs import Input
 from .labels import infer_task, source_labels, target_labels
 from .options import ReadOptions
-from .table import Table, TableFile
+from .table_file import TableFile
 from .table_pair import columns_as_typed, split_domains, table_domains
 
 

@@ -12,15 +12,16 @@ import pandas as pd
 
 from ..core.blocks import sample_indices
 from ..core.progress import track
-from .cells import match_names
-from .columns import Gaps, TableReading
+from ..errors import InputError, listed, reading_as, require
+from ..tables.cells import match_names
+from ..tables.encoder import Gaps, TableEncoder
+from ..tables.frames import arrow_table
+from ..tables.table import Table
 from .domains import Domains, classes_of
-from .errors import InputError, listed, reading_as, require
 from .inputs import Input
 from .labels import source_labels, target_labels
 from .options import ReadOptions
-from .records import arrow_table, parquet_dataset
-from .table import Table
+from .records import parquet_dataset
 from .table_pair import columns_as_typed, domain_rows, identifier_frame, table_domains
 
 Result = TypeVar("Result")
@@ -123,7 +124,7 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
     ]
     domains = table_domains(samples[0], samples[1], options)
     reading, labels = domains.reading, domains.label_names
-    assert isinstance(reading, TableReading)
+    assert isinstance(reading, TableEncoder)
     if reading.texts:
         raise InputError(
             f"--scheduler cannot take the text in {listed(reading.texts)}; leave it out with --drop, "
@@ -136,8 +137,9 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
     if parts[0]:
         table = _columns(parts[0], labels)
         domains.y, labelled = source_labels(table, labels, domains.task, options.missing, notes)
-        filled = replace(reading, fill=np.median(domains.X[:, : len(reading.numbers)], axis=0))
-        domains.X = _lazy_matrix(_keeping(parts[0], labelled), filled, domains.X.dtype, notes)
+        domains.X = _lazy_matrix(
+            _keeping(parts[0], labelled), reading, domains.X.dtype, notes, is_source=True
+        )
     if parts[1]:
         table = _columns(parts[1], [*labels, *domains.identifiers.columns])
         domains.identifiers = identifier_frame(table, list(domains.identifiers.columns))
@@ -145,7 +147,7 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
         domains.truth = target_labels(
             table, labels, classes_of(domains.y, domains.task), options.missing, notes
         )
-        domains.X_target = _lazy_matrix(parts[1], reading, domains.X_target.dtype, notes)
+        domains.X_target = _lazy_matrix(parts[1], reading, domains.X_target.dtype, notes, is_source=False)
     return replace(domains, notes=notes)
 
 
@@ -157,7 +159,8 @@ def _keeping(parts: list[Part], mask: np.ndarray) -> list[Part]:
     ):
         keep = part.keep.copy()
         keep[part.keep] = rows
-        kept += [replace(part, keep=keep)] * bool(keep.any())
+        if keep.any():
+            kept.append(replace(part, keep=keep))
     return kept
 
 
@@ -181,21 +184,25 @@ def _sample(parts: list[Part]) -> Table:
     )
 
 
-def _encode(part: Part, reading: TableReading, dtype: np.dtype) -> tuple[np.ndarray, Gaps]:
+def _encode(part: Part, reading: TableEncoder, dtype: np.dtype, is_source: bool) -> tuple[np.ndarray, Gaps]:
     table, gaps = part.read(), Gaps()
-    return np.ascontiguousarray(reading.encode(table.renamed(reading.names_in(table)), gaps), dtype), gaps
+    X = reading.encode(table.renamed(reading.names_in(table)), gaps, is_source)
+    return np.ascontiguousarray(X, dtype), gaps
 
 
-def _lazy_matrix(parts: list[Part], reading: TableReading, dtype: np.dtype, notes: list[str]) -> Any:
+def _lazy_matrix(
+    parts: list[Part], reading: TableEncoder, dtype: np.dtype, notes: list[str], is_source: bool
+) -> Any:
     import dask
     import dask.array as da
 
     shared = dask.delayed(reading, traverse=False)
-    encoded = [dask.delayed(_encode)(dask.delayed(part, traverse=False), shared, dtype) for part in parts]
+    encoded = [
+        dask.delayed(_encode)(dask.delayed(part, traverse=False), shared, dtype, is_source) for part in parts
+    ]
     # One pass before the fit counts the gaps, and finds a bad cell while its row can still be named.
     notes += sum(dask.compute(*(pair[1] for pair in encoded)), Gaps()).notes(parts[0].name)
-    width = len(reading.feature_names)
-    shapes = [(int(part.keep.sum()), width) for part in parts]
+    shapes = [(int(part.keep.sum()), reading.width) for part in parts]
     return da.concatenate(
         [da.from_delayed(pair[0], shape, dtype) for pair, shape in zip(encoded, shapes, strict=True)]
     )

@@ -1,4 +1,4 @@
-"""Tables whose cells have types: Parquet files and folders, JSON lines, and data frames."""
+"""Tables whose cells have types: Parquet files and folders, and JSON lines."""
 
 import json
 import re
@@ -7,37 +7,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from ..core.progress import track
-from .cells import as_text
+from ..errors import InputError, quoted, reading_as
+from ..tables.frames import arrow_table, table_of
+from ..tables.table import Table
 from .delimited import text_encoding
-from .errors import InputError, quoted, reading_as
 from .files import check_fits_memory, open_input
-from .layout import INDEX, check_distinct
-from .table import Table, TableFile
+from .table_file import TableFile
 
 _HEAD_ROWS = 1000
-
-
-def table_of(frame: pd.DataFrame, name: str, first_row: int = 1) -> Table:
-    """A data frame as a table. A column of numeric lists, such as embeddings, becomes one column a place."""
-    names = [as_text(column).replace("__index_level_0__", INDEX) for column in frame.columns]
-    check_distinct(names, name)
-    frame = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
-    for column in frame.columns[frame.dtypes == np.dtype(object)]:
-        cells = frame[column].dropna()
-        if not any(isinstance(cell, list | np.ndarray | dict) for cell in cells):
-            continue
-        try:
-            places = pd.DataFrame(np.array(cells.tolist(), dtype=float), cells.index)
-        except (ValueError, TypeError):
-            frame[column] = cells.map(str)
-        else:
-            frame = frame.drop(columns=column).join(places.add_prefix(f"{column}[").add_suffix("]"))
-    return Table(name, frame)
 
 
 def parquet_files(folder: Path) -> list[Path]:
@@ -62,13 +43,6 @@ def parquet_dataset(path: Path) -> Any:
     # Left alone, the first part's types bind the rest, and a column of integers there cannot hold 0.5 later.
     schemas = [dataset.schema, *(part.physical_schema for part in dataset.get_fragments())]
     return ds.dataset(files, schema=pa.unify_schemas(schemas, promote_options="permissive"), **options)
-
-
-def arrow_table(rows: Any, name: str, first_row: int = 1) -> Table:
-    """Rows from pyarrow as a table; an index that pandas stored becomes a column like any other."""
-    rows = rows.flatten()
-    rows = rows.drop_columns([column for column in rows.column_names if column == "__null_dask_index__"])
-    return table_of(rows.to_pandas(ignore_metadata=True, integer_object_nulls=True), name, first_row)
 
 
 def open_parquet(path: Path) -> TableFile:

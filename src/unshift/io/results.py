@@ -11,8 +11,8 @@ from typing import IO
 import pandas as pd
 import pyarrow as pa
 
-from .cells import is_number
-from .errors import InputError
+from ..errors import InputError
+from ..tables.cells import is_number
 
 EXCEL_ROWS = 1_048_575
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}

@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from .cells import as_text, decimal_mark, match_names, parse_number
-from .errors import InputError, listed, quoted
+from ..errors import InputError, listed, quoted
+from ..tables.cells import as_text, decimal_mark, match_names, parse_number
+from ..tables.table import Table
 from .files import MIB, check_archive
 from .layout import find_layout
-from .table import Table, tidy
+from .table_file import tidy
 
 MAX_CELLS = 50_000_000
 MAX_UNPACKED = 1024 * MIB

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .cells import as_text, match_names, spelling_key
-from .columns import fit_reading, positions
+from ..errors import InputError, counted, listed, quoted
+from ..tables.categories import positions
+from ..tables.cells import as_text, match_names, spelling_key
+from ..tables.fitting import by_reason, choose_features, distinct_layouts, fit_encoder
+from ..tables.roles import FEATURE_ROLES, Role, infer_roles, is_named_like_identifier
+from ..tables.table import INDEX, Table
 from .domains import Domains, classes_of
-from .errors import InputError, counted, listed, quoted
 from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
-from .layout import INDEX
 from .options import ReadOptions
-from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_code, is_named_like_identifier
-from .table import Table
-from .transfer import stranded_columns
 
 
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
@@ -87,24 +86,22 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     y, labelled = source_labels(source, labels, task, options.missing, notes)
     source = source if labelled.all() else source.rows(labelled)
     columns = [column for column in columns if column not in labels]
-    roles = infer_roles(source, [column for column in columns if column not in set_by_hand], options.missing)
-    stranded = stranded_columns(source, target, roles, options.missing)
-    left_out = "; ".join(
-        f"{listed(column for column in stranded if stranded[column] == why)} ({why})"
-        for why in dict.fromkeys(stranded.values())
-    )
-    notes += [f"Not used as features: {left_out}."] * bool(stranded)
-    roles |= dict.fromkeys(filter(is_named_like_code, stranded), Role.IDENTIFIER)
-    ignored |= {column for column in stranded if roles[column] is not Role.IDENTIFIER}
-    roles = {column: set_by_hand.get(column) or roles[column] for column in columns if column not in ignored}
-    _check_features(source, target, roles, left_out)
-    reading, X, X_target = fit_reading(source, target, roles, options.missing, notes)
+    choice = choose_features(source, target, columns, set_by_hand, options.missing)
+    if choice.stranded:
+        notes.append(f"Not used as features: {by_reason(choice.stranded)}.")
+    ignored |= choice.stranded.keys() - choice.roles.keys()
+    layouts = [
+        layout
+        for table in (source, target)
+        for layout in (table.columns, [column for column in table.columns if column not in labels])
+    ]
+    reading, (X, X_target) = fit_encoder(source, target, choice, options.missing, notes)
+    reading.layouts = distinct_layouts(reading.layouts + layouts)
 
     in_source = set(source.columns)
     extra = [column for column in target.columns if column not in in_source and column not in ignored]
     guesses = infer_roles(target, extra) | set_by_hand
     reading.identifiers += [column for column in extra if guesses[column] is Role.IDENTIFIER]
-    reading.header = target.columns
     if unused := [column for column in extra if column not in reading.identifiers]:
         notes.append(f"{target.name}: ignored {listed(unused)}, which the source lacks.")
     identifiers = identifier_frame(target, output_identifiers(target, reading.identifiers, options.id))
@@ -119,7 +116,10 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
         reading,
         source.name,
         target.name,
-        [_describe(labels, roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored), *notes],
+        [
+            _describe(labels, choice.roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored),
+            *notes,
+        ],
     )
 
 
@@ -194,21 +194,6 @@ def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> di
     }
 
 
-def _check_features(source: Table, target: Table, roles: dict[str, Role], left_out: str) -> None:
-    features, present = [column for column in roles if roles[column] in FEATURE_ROLES], set(target.columns)
-    if not features:
-        found = "; ".join(f"{quoted(column)} is {role}" for column, role in list(roles.items())[:6])
-        raise InputError(
-            f"{source.name} has no feature columns ({left_out or found or 'it has only the label'}); "
-            "--number, --category or --text makes a column one"
-        )
-    if lacking := [column for column in features if column not in present]:
-        raise InputError(
-            f"{target.name} has no column {listed(lacking)}, which {source.name} has, so their widths "
-            f"differ; add it, or pass {' '.join(f'--drop {quoted(column)}' for column in lacking[:6])}"
-        )
-
-
 def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str]) -> str:
     parts = [f"label {listed(labels)}"]
     for role in Role:
@@ -217,5 +202,6 @@ def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str
             parts.append(counted(len(names), "number"))
         elif names:
             parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names, 8)}")
-    parts += [f"dropped {listed(sorted(dropped))}"] * bool(dropped)
+    if dropped:
+        parts.append(f"dropped {listed(sorted(dropped))}")
     return f"Columns: {'; '.join(parts)}. Correct this with --id, --drop, --number, --category or --text."

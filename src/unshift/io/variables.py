@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..errors import InputError, listed, quoted, reading_as
+from ..tables.roles import Role, infer_roles
 from .delimited import open_delimited, text_encoding
-from .errors import InputError, listed, quoted, reading_as
 from .files import check_archive, check_fits_memory, format_suffix, open_input
-from .roles import Role, infer_roles
 
 ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
 _FEATURE_WORDS = {"x", "fts", "fea", "feas", "feat", "feats", "feature", "features", "data"}
@@ -111,7 +111,7 @@ def label_values(
         if not (file := Path(label[0])).is_file():
             raise InputError(
                 f"--label: {quoted(label[0])} is neither a file nor a variable of {path}"
-                + f", which has {listed(variables)}" * bool(variables)
+                + (f", which has {listed(variables)}" if variables else "")
             )
         if format_suffix(file) in ARRAY_SUFFIXES:
             return "label", next(iter(read_variables(file).values()))

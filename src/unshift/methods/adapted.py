@@ -13,7 +13,7 @@ from ..core.backend import Array, to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..steps import Foreign, PerDomain
 from .base import BY_DOMAIN, Classifier, Estimator, Predictor, Regressor, Transformer
-from .inputs import Domains
+from .domains import Domains
 from .linear import LinearModel, LogisticClassifier, RidgeRegressor
 
 # Other libraries' estimators need their rows in memory, so they get this many entries of a Dask array.
@@ -27,13 +27,16 @@ class _Adapted(Estimator):
         self.adapter = adapter
         self.estimator = estimator
 
+    def _reads_tables(self) -> bool:
+        return isinstance(self.adapter, Estimator) and self.adapter._reads_tables()
+
     def _fit_both(self, domains: Domains, y: np.ndarray, default: Callable) -> None:
         """Fit the adapter on `domains`, whose labels are class codes or None, then the estimator on `y`."""
         if not isinstance(self.adapter, Estimator) or isinstance(self.adapter, Predictor):
             raise ValueError(
                 f"adapter must be a transformer or reweighter, like GFK(), not {self.adapter!r}."
             )
-        self.adapter_ = clone(self.adapter)._fit_checked(None, domains)
+        self.adapter_ = clone(self.adapter)._fit_checked(domains)
         scaling = getattr(self.adapter, "_output_scaling", "standard")
         self.estimator_ = default(scaling=scaling) if self.estimator is None else clone(self.estimator)
         self._fit_estimator(domains, y)
@@ -114,7 +117,9 @@ class AdaptedClassifier(_Adapted, Classifier):
     __metadata_request__decision_function: ClassVar = BY_DOMAIN
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_both(domains, self.classes_[domains.y], LogisticClassifier)
+        self._fit_both(
+            domains._replace(known_task="classification"), self.classes_[domains.y], LogisticClassifier
+        )
         if hasattr(self.estimator_, "predict_proba"):
             self.steps_ = self._through("predict_proba")
         else:

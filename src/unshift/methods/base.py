@@ -1,5 +1,6 @@
 """The interface that every estimator shares. A method supplies `_fit`."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.backend import Array, like, namespace, stack, to_numpy
 from ..steps import PerDomain, Step
-from .inputs import Domains, check_domains, check_rows, column_names, encode_classes, source_mask
+from ..tables.encoder import TableEncoder
+from .domains import Domains, check_domains
+from .frames import encode
+from .inputs import as_pandas, check_rows, source_mask
+from .labels import encode_classes
 
 BY_DOMAIN = {"sample_domain": True, "allow_source": True}
 
@@ -20,6 +25,7 @@ class Estimator(BaseEstimator):
     """Fits on a source and a target, and then maps any row as one or the other."""
 
     steps_: PerDomain
+    encoder_: TableEncoder | None
 
     # With metadata routing on, these arrive without a call to `set_fit_request`.
     __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True}
@@ -38,17 +44,47 @@ class Estimator(BaseEstimator):
         sample_domain : (n_rows,), optional
             Zero or more on the source rows of `X`, and negative on its target rows.
         """
-        return self._fit_checked(X, check_domains(X, y, X_target, sample_domain))
+        return self._fit_checked(check_domains(X, y, X_target, sample_domain, tables=self._reads_tables()))
 
-    def _fit_checked(self, X: Any, domains: Domains, **options: Any) -> Self:
+    def _reads_tables(self) -> bool:
+        """Whether DataFrames are encoded as the command encodes a file, or must hold numbers alone."""
+        return False
+
+    def _fit_checked(self, domains: Domains, **options: Any) -> Self:
         if domains.y is None and self.__sklearn_tags__().target_tags.required:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         self._fit(domains._replace(y=self._check_labels(domains.y)), **options)
-        self.n_features_in_ = domains.source.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if (names := column_names(X)) is not None:
-            self.feature_names_in_ = names
+        self._set_input(domains.source.shape[1], domains.column_names, domains.encoder)
         return self
+
+    def _set_input(self, width: int, names: np.ndarray | None, encoder: TableEncoder | None) -> None:
+        self.encoder_ = encoder
+        self.n_features_in_ = width if names is None else len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = names
+
+    def with_encoder(self, encoder: TableEncoder | None) -> Self:
+        """A copy of the fitted model that reads tables through `encoder`, or with None takes the matrix."""
+        model = copy(self)
+        names = None if encoder is None else np.array(encoder.source_columns, dtype=object)
+        model._set_input(matrix_width(self), names, encoder)
+        return model
+
+    def encode(self, X: Any, sample_domain: Any = None) -> Array:
+        """The matrix of numbers that the model sees for these rows, before any adaptation."""
+        check_is_fitted(self)
+        X = as_pandas(X)
+        if self.encoder_ is None:
+            rows = check_rows(X, columns=getattr(self, "feature_names_in_", None))
+        else:
+            rows = check_rows(encode(self.encoder_, X, sample_domain))
+        if rows.shape[1] != matrix_width(self):
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{matrix_width(self)} features as input."
+            )
+        return rows
 
     def _check_labels(self, y: Any) -> Any:
         return y
@@ -62,15 +98,9 @@ class Estimator(BaseEstimator):
         return self.steps_
 
     def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
-        check_is_fitted(self)
+        rows = self.encode(X, sample_domain)
         steps = self._steps_for(method)
-        rows = check_rows(X, columns=getattr(self, "feature_names_in_", None))
-        if rows.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        is_source = source_mask(-1 if sample_domain is None else sample_domain, rows.shape[0])
+        is_source = source_mask(sample_domain, rows.shape[0])
         if is_source.all() or not is_source.any():
             return steps.apply(rows, bool(is_source[0]))
         parts = [steps.apply(rows[is_source], True), steps.apply(rows[~is_source], False)]
@@ -84,6 +114,11 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def matrix_width(model: Estimator) -> int:
+    """How many columns a fitted model's steps take."""
+    return model.n_features_in_ if model.encoder_ is None else model.encoder_.width
 
 
 class Transformer(TransformerMixin, Estimator):
@@ -107,7 +142,7 @@ class Transformer(TransformerMixin, Estimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        width = self.steps_.apply(np.zeros((1, self.n_features_in_)), False).shape[1]
+        width = self.steps_.apply(np.zeros((1, matrix_width(self))), False).shape[1]
         return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -146,7 +181,7 @@ class Predictor(Estimator):
         from sklearn.metrics import accuracy_score, r2_score
 
         predicted = np.asarray(to_numpy(self.predict(X, sample_domain)))
-        scored = source_mask(-1 if sample_domain is None else sample_domain, len(predicted))
+        scored = source_mask(sample_domain, len(predicted))
         if scored.any() and not scored.all():
             y, predicted = np.asarray(to_numpy(y))[scored], predicted[scored]
             sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]

@@ -19,7 +19,7 @@ from ..core.rows import Moments, moments, project
 from ..core.subspaces import covariance, principal_components
 from ..steps import Linear, PerDomain, Scale, Shift, WeightedSum, chain
 from .base import Transformer
-from .inputs import Domains
+from .domains import Domains
 from .samples import in_like_units, padded_target, pooled_sample
 from .settings import check_number
 

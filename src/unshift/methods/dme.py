@@ -14,9 +14,11 @@ from ..core.kernel_rows import KernelRows, kernel_rows
 from ..core.rows import moments, project
 from ..core.subspaces import Subspace, principal_components
 from ..steps import Linear, PerDomain, Scale, ScaledKernelProduct, Shift, Step, chain
+from ..tables.task import can_be_classes
 from .base import Transformer
 from .dme_search import Found, Search
-from .inputs import Domains, are_classes, encode_classes
+from .domains import Domains
+from .labels import encode_classes
 from .samples import FEWEST_TARGET_ROWS, in_like_units, pooled_sample
 from .settings import approximates, check_choice, check_number
 
@@ -189,12 +191,13 @@ class DME(Transformer):
         """The source's class codes, if the domains are to be matched class by class."""
         if self.mu == 0 or self.literal or not domains.adapting:
             return None
-        if are_classes(domains.y):
+        is_asked = self.mu != "auto"
+        if domains.y is not None and can_be_classes(domains.y) and (is_asked or domains.task != "regression"):
             classes, codes = encode_classes(domains.y.ravel())
-            # Whole numbers that hardly repeat are measurements or names, not classes.
-            if len(classes) > 1 and (self.mu != "auto" or 2 * len(classes) <= len(codes)):
+            # A class is matched only if it has two rows, which labels that are names do not.
+            if len(classes) > 1 and (is_asked or 2 * len(classes) <= len(codes)):
                 return codes
-        if self.mu != "auto":
+        if is_asked:
             raise ValueError(f"mu={self.mu} needs two or more classes in y. Without them, use mu=0.")
         return None
 

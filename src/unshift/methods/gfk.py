@@ -7,7 +7,7 @@ import numpy as np
 from ..core.subspaces import geodesic_flow, principal_components
 from ..steps import Linear, PerDomain
 from .base import Transformer
-from .inputs import Domains
+from .domains import Domains
 from .samples import in_like_units
 from .settings import check_number
 

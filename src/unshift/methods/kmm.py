@@ -12,7 +12,7 @@ from ..core.kernel_rows import kernel_rows
 from ..core.mean_matching import bounded_weights, match_means
 from ..steps import PerDomain
 from .base import Estimator
-from .inputs import Domains
+from .domains import Domains
 from .samples import in_like_units, pooled_sample
 from .settings import approximates, check_number
 

@@ -13,7 +13,7 @@ from ..core.rows import moments, pool_moments, scale_columns
 from ..core.scaling import Scaler, spreads
 from ..steps import Flatten, Linear, PerDomain, Shift, Softmax, Step, UnitLength, chain
 from .base import Classifier, Estimator, Regressor
-from .inputs import Domains, check_domains
+from .domains import Domains, check_domains
 from .settings import check_choice, check_number
 
 SCALINGS = ("standard", "shared", "unit")
@@ -35,7 +35,7 @@ class LinearModel(Estimator):
 
     def fit_weighted(self, X: Any, y: Any, X_target: Any, weights: np.ndarray | None) -> Self:
         """Fit with a weight for each row, if any are given."""
-        return self._fit_checked(X, check_domains(X, y, X_target, None), weights=weights)
+        return self._fit_checked(check_domains(X, y, X_target, None), weights=weights)
 
     def _fit(self, domains: Domains, weights: np.ndarray | None = None) -> None:
         check_choice(self, "scaling", SCALINGS)

@@ -14,8 +14,8 @@ from ..core.progress import track
 from ..core.rows import unit_rows
 from ..steps import KernelProduct, Linear, PerDomain, Softmax, UnitLength
 from .base import Classifier
+from .domains import Domains
 from .gfk import flow_projection
-from .inputs import Domains
 from .settings import approximates, check_choice, check_number
 
 _EXACT_ROWS = 3000

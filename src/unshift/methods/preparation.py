@@ -1,5 +1,7 @@
 """The scalings that turn raw features into what the named methods expect."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -10,7 +12,7 @@ from ..core.scaling import shrunk_towards, spreads
 from ..core.subspaces import principal_components
 from ..steps import AppendOne, Linear, PerDomain, Scale, Shift, SignedRoot, Step, UnitLength, UnitSum, chain
 from .base import Transformer
-from .inputs import Domains
+from .domains import Domains
 from .settings import check_choice
 
 PREPARATIONS = {
@@ -31,6 +33,8 @@ class Preparation(Transformer):
     Centring a domain on itself assumes that both have about the same mix of classes. Sparse rows cannot be
     centred and stay sparse, so their z-scores come out on the 256 leading principal directions.
 
+    A DataFrame may hold words, text, dates and gaps: it is first encoded as the command encodes a file.
+
     Parameters
     ----------
     how : {"auto", "standard", "histogram", "unit", "none"}, default "auto"
@@ -38,18 +42,25 @@ class Preparation(Transformer):
 
     Attributes
     ----------
-    means_, spreads_ : (2, n_features) arrays
+    means_, spreads_ : (2, n_features) arrays or None
         The target's in row 0 and the source's in row 1, where there is a z-score.
     directions_ : (n_features, n_components) array or None
         The directions for sparse input.
+    encoder_ : TableEncoder or None
+        How a DataFrame's columns were read.
     """
 
     def __init__(self, how: str = "auto") -> None:
         self.how = how
 
+    def _reads_tables(self) -> bool:
+        return True
+
     def _fit(self, domains: Domains) -> None:
         check_choice(self, "how", PREPARATIONS)
         self.directions_: np.ndarray | None = None
+        self.means_: Any = None
+        self.spreads_: Any = None
         per_row = _PER_ROW.get(self.how, chain())
         self.steps_ = PerDomain.shared(per_row)
         if self.how in _SCORED:

@@ -9,7 +9,7 @@ from scipy import sparse
 from ..core.backend import Array, stack, to_numpy
 from ..core.blocks import map_rows, reduce_rows, sample_indices, sample_rows, take_rows
 from ..core.rows import moments, scale_columns
-from .inputs import Domains
+from .domains import Domains
 from .settings import check_choice
 
 # Units are unlike if columns this many times the size of the median one hold this share of the variance.

@@ -5,7 +5,7 @@ from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
 
-from .inputs import Domains
+from .domains import Domains
 
 # The exact forms hold matrices of rows × rows: 2.5 GB each at this size.
 MOST_EXACT_ROWS = 25_000
@@ -29,7 +29,7 @@ def check_number(
     if not (number and isfinite(value) and least <= value <= most and not (above and value == least)):
         bounds = f"above {least}" if above else f"of at least {least}"
         bounds += f" and at most {most}" if most < inf else ""
-        wanted = " or ".join([f"a {'whole ' * whole}number {bounds}", *map(repr, also)])
+        wanted = " or ".join([f"a {'whole number' if whole else 'number'} {bounds}", *map(repr, also)])
         raise ValueError(f"{name} must be {wanted}, but is {value!r}.")
 
 

@@ -7,7 +7,7 @@ from ..core.backend import to_numpy
 from ..core.blocks import sample_indices, take_rows
 from ..core.progress import track
 from .base import Classifier, Estimator, Regressor
-from .inputs import Domains
+from .domains import Domains
 from .linear import LogisticClassifier, RidgeRegressor
 
 _FOLDS, _MOST_ROWS = 3, 3000
@@ -15,6 +15,9 @@ _FOLDS, _MOST_ROWS = 3, 3000
 
 class _SourceOnly(Estimator):
     """`model_` is the best of `_candidates`, refitted on the source, and `loss_` its held-out loss a row."""
+
+    def _reads_tables(self) -> bool:
+        return True
 
     def _candidates(self) -> list:
         raise NotImplementedError

@@ -8,7 +8,7 @@ from ..core.backend import matmul
 from ..core.subspaces import principal_components
 from ..steps import Linear, PerDomain, Scale, Step, chain
 from .base import Transformer
-from .inputs import Domains
+from .domains import Domains
 from .samples import in_like_units, padded_target
 from .settings import check_number
 

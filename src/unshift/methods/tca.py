@@ -11,7 +11,7 @@ from ..core.kernels import KERNELS
 from ..core.subspaces import principal_components
 from ..steps import PerDomain, Scale, ScaledKernelProduct, Shift
 from .base import Transformer
-from .inputs import Domains
+from .domains import Domains
 from .samples import in_like_units, pooled_sample
 from .settings import approximates, check_choice, check_number
 

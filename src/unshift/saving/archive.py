@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from .._version import __version__
-from ..io.errors import InputError, quoted
+from ..errors import InputError, quoted
 from ..io.files import check_archive
 from .records import Record
 

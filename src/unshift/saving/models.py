@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from ..io.errors import reading_as
+from ..errors import reading_as
 from ..io.files import check_input, check_outputs, whole_file
 from .archive import read_archive, write_archive
 from .objects import from_record, to_data

@@ -9,9 +9,10 @@ from array_api_compat import is_torch_array
 from scipy import sparse
 
 from ..core.backend import to_numpy
-from ..io.errors import InputError, listed, quoted
+from ..errors import InputError, listed, quoted
+from ..methods.base import matrix_width
 from .records import Record
-from .tags import ESTIMATORS, KINDS, PATHS
+from .tags import ESTIMATORS, KINDS, PATHS, Kind
 
 _TAGS_BY_CLASS_NAME = {path.rpartition(".")[2]: tag for tag, path in PATHS.items()}
 _PLAIN = (type(None), int, float, str, np.generic, np.ndarray, np.dtype, sparse.sparray, sparse.spmatrix)
@@ -32,6 +33,8 @@ def to_data(value: Any, where: str) -> Any:
     tag = _tag_of(type(value), where)
     if _is_estimator(tag):
         fields = {name: item for name, item in vars(value).items() if name != "_metadata_request"}
+        if "steps_" in fields:  # always stored, so that a file that has lost the names can be told
+            fields.setdefault("feature_names_in_", None)
     else:
         fields = {name: getattr(value, name) for name in KINDS[tag].fields.split()}
     return Record(tag, {name: to_data(item, f"{where}.{name}") for name, item in fields.items()})
@@ -73,22 +76,22 @@ def from_record(record: Record) -> Any:
 def _estimator(kind: type, record: Record) -> Any:
     if any(name.startswith("__") or callable(getattr(kind, name, None)) for name in record.fields):
         raise ValueError(f"it replaces a method of {record.tag}")
+    _, parameters, attributes = ESTIMATORS.get(record.tag, Kind(record.tag))  # scikit-learn's have no list
+    is_fitted = not record.fields.keys().isdisjoint(attributes.split())
+    record.require(*parameters.split(), *(attributes.split() if is_fitted else []))
     # A constructor only stores its parameters, and gives defaults to those that are newer than the file.
-    parameters = {name: record[name] for name in signature(kind).parameters if name in record.fields}
-    estimator = kind(**parameters)
+    estimator = kind(**{name: record[name] for name in signature(kind).parameters if name in record.fields})
     vars(estimator).update(record.fields)
-    if record.tag in ESTIMATORS:
-        _, required, fitted = ESTIMATORS[record.tag]
-        record.require(*required.split())
-        if not record.fields.keys().isdisjoint(fitted.split()):
-            record.require(*fitted.split())
-            _try_out(estimator, record.tag)
+    if is_fitted:
+        if estimator.feature_names_in_ is None:  # scikit-learn's sign for that is to lack the attribute
+            del estimator.feature_names_in_
+        _try_out(estimator, record.tag)
     return estimator
 
 
 def _try_out(estimator: Any, tag: str) -> None:
     """Map one row, so that steps that do not fit together are refused now and not at the first prediction."""
-    row = np.zeros((1, estimator.n_features_in_))
+    row = np.zeros((1, matrix_width(estimator)))
     for source in (True, False):
         result = estimator.steps_.apply(row, source)
         if hasattr(estimator, "classes_") and result.shape != (1, len(estimator.classes_)):

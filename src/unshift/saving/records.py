@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..io.errors import listed, quoted
+from ..errors import listed, quoted
 
 
 @dataclass

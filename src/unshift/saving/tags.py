@@ -14,7 +14,7 @@ class Kind(NamedTuple):
     fitted: str = ""  # for an estimator: what it has once it is fitted
 
 
-_FITTED = "steps_ n_features_in_"
+_FITTED = "steps_ encoder_ n_features_in_ feature_names_in_"
 _CLASSIFIER = f"{_FITTED} classes_"
 _APPROXIMATION = "rescale approximate n_landmarks max_rows"
 _LINEAR_MODEL = "mean_ coef_ intercept_"
@@ -52,16 +52,19 @@ STEPS = {
 }
 
 INPUTS = {
-    "file-model": Kind("io.fitted.FileModel", "estimator reading label_names reference method preparation"),
-    "table-encoder": Kind(
-        "io.columns.TableReading",
-        "numbers fill categories texts centre scale missing identifiers header percents sizes",
+    "file-model": Kind(
+        "saving.file_model.FileModel", "estimator reading label_names reference method preparation"
     ),
-    "vocabulary": Kind("io.text.Vocabulary", "words weights"),
+    "table-encoder": Kind(
+        "tables.encoder.TableEncoder",
+        "numbers categories texts left_out source_columns layouts source_fill target_fill centre scale "
+        "missing identifiers percents sizes",
+    ),
+    "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),
     "image-reading": Kind("io.images.ImageReading", "encoder"),
-    "column-moments": Kind("io.drift.Reference", "moments correlation"),
-    "moments": Kind("core.rows.Moments", "n_rows mean variance"),
+    "column-values": Kind("diagnosis.drift.ColumnValues", "n_rows mean columns values"),
+    "column-moments": Kind("saving.version1.drift.ColumnMoments", "n_rows mean variance correlation"),
 }
 
 ESTIMATORS = {
@@ -108,7 +111,7 @@ ESTIMATORS = {
         f"gamma max_weight ridge max_iter tol {_APPROXIMATION}",
         f"{_FITTED} weights_ n_iter_",
     ),
-    "Preparation": Kind("methods.preparation.Preparation", "how", f"{_FITTED} directions_"),
+    "Preparation": Kind("methods.preparation.Preparation", "how", f"{_FITTED} means_ spreads_ directions_"),
     "AdaptedClassifier": Kind(
         "methods.adapted.AdaptedClassifier", "adapter estimator", f"{_CLASSIFIER} adapter_ estimator_"
     ),

@@ -12,7 +12,7 @@ import unshift
 from ...core.progress import track
 from ...datasets import CREDITS, Task, tasks
 from ..choices import chosen
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 
 _METHODS = ("MEDA", "DME", "TCA", "KMM")
 

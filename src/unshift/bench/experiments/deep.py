@@ -8,9 +8,9 @@ import numpy as np
 
 from ... import datasets
 from ...core.progress import track
-from ...io.errors import InputError
+from ...errors import InputError
 from ..choices import chosen
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 from ..scenarios import FAMILIES, SCENARIOS, family
 
 _TARGET_ROWS = 20_000

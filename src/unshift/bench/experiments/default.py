@@ -10,7 +10,7 @@ import unshift
 from ...core.progress import track
 from ...datasets import CREDITS, Task
 from ...methods.source_only import SourceOnlyClassifier
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 from ..scenarios import IMBALANCE, SCENARIOS, families
 
 _HURT = 2.0  # points of accuracy

@@ -10,7 +10,7 @@ from ...datasets import Task
 from ...methods.dme import DME
 from ..adapters import ADAPTERS
 from ..choices import chosen
-from ..registry import Results
+from ..results import Results
 from ..suites import OFFICE_CALTECH, Suite, each_suite
 from ..svm_protocol import compare
 
@@ -32,7 +32,9 @@ def _per_class(task: Task, dslr: Sequence[str]) -> int:
 
 def _compare(suite: Suite, methods: Sequence[str], draws: int) -> Results:
     dslr = [short for short, name in suite.domains.items() if "dslr" in name.lower()]
-    note = f"Each draw takes {_PER_CLASS} source rows a class" + f" ({_PER_DSLR_CLASS} from DSLR)" * any(dslr)
+    note = f"Each draw takes {_PER_CLASS} source rows a class"
+    if any(dslr):
+        note += f" ({_PER_DSLR_CLASS} from DSLR)"
     on_unit_rows = suite._replace(
         prepare=lambda task: suite.prepare(task).prepared(normalize),
         note=f"{note}. Prepared rows are scaled to unit length. {suite.note}",

@@ -14,7 +14,7 @@ from ...methods.source_only import SourceOnlyClassifier
 from ..adapters import ADAPTERS
 from ..choices import chosen
 from ..published import published_rows
-from ..registry import Results, Table
+from ..results import Results, Table
 from ..suites import OFFICE_CALTECH, Suite, each_suite
 
 _DIMENSION = 20  # the paper's, for Office-Caltech and the digits

@@ -9,7 +9,7 @@ from ...core.progress import track
 from ...datasets import Task
 from ...methods.meda import MEDA
 from ..published import published
-from ..registry import Results, Table
+from ..results import Results, Table
 from ..suites import Suite, each_suite
 
 _GRID = np.linspace(0, 1, 11)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..adapters import ADAPTERS
 from ..choices import chosen
-from ..registry import Results
+from ..results import Results
 from ..scenarios import POSTS_A_CLASS
 from ..suites import public_suite
 from ..svm_protocol import compare

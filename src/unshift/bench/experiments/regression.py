@@ -7,7 +7,7 @@ from ...core.progress import track
 from ...datasets import CREDITS, Task, tasks
 from ...datasets.files import fetch
 from ...methods.source_only import SourceOnlyRegressor
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 
 
 def _concentrations(batch: str) -> np.ndarray:

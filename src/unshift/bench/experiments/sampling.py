@@ -4,7 +4,7 @@ import unshift
 
 from ...core.progress import track
 from ...datasets import CREDITS, tasks
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 
 _SIZES = (4000, 10_000, 25_000)
 

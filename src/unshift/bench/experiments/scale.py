@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...core.progress import track
-from ...io.errors import InputError
+from ...errors import InputError
 from ..choices import chosen
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 from ..timing.jobs import METHODS
 from ..timing.machine import machine_note
 from ..timing.peers import peer_notes, peers_of
@@ -100,7 +100,8 @@ def _time_shape(shape: Shape, methods: list[str], peers: _Peers) -> Results:
             row: Row = {"Method": method}
             for name, measured in ours.items():
                 row |= _cells(name, measured)
-                failures += [f"{method} failed ({name}): {measured.failure}"] * bool(measured.failure)
+                if measured.failure:
+                    failures.append(f"{method} failed ({name}): {measured.failure}")
             yield row | peers.fastest(method, shape, ours["Python"].seconds, failures)
     yield from failures
 

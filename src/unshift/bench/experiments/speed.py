@@ -10,7 +10,7 @@ from ...core.progress import reporting, track
 from ...datasets import Task
 from ...methods.linear import LogisticClassifier
 from ..choices import chosen
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 from ..suites import OFFICE_CALTECH, Suite, each_suite
 from ..timing.jobs import METHODS, Job, Outcome
 from ..timing.machine import machine_note

@@ -14,7 +14,7 @@ from ...diagnosis.two_sample import LEVEL, shift_test
 from ...methods.preparation import Preparation
 from ...methods.source_only import SourceOnlyClassifier
 from ..choices import chosen
-from ..registry import Results, Row, Table
+from ..results import Results, Row, Table
 from ..scenarios import SCENARIOS, families
 
 _MODELS = {

@@ -9,11 +9,11 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from ...core.progress import track
 from ...datasets import CREDITS, Task, tasks
-from ...io.errors import InputError
+from ...errors import InputError
 from ...io.files import whole_file
 from ..adapters import ADAPTERS, adapted, explain
 from ..choices import chosen
-from ..registry import Results, Table
+from ..results import Results, Table
 
 _DIMENSIONS = (10, 20, 30, 40, 50)
 _TARGET_ROWS = 400

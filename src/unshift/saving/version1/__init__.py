@@ -5,16 +5,14 @@ Format 1 named classes by module path, and left constants in the code. Those con
 
 from collections.abc import Callable
 
+from ...tables.cells import parse_number
 from ..records import Record
 from . import defaults, methods
 
 _RECORDS = {
     "core.kernels.Kernel": "kernel",
     "core.kernel_rows.KernelRows": "scaled-kernel",
-    "core.rows.Moments": "moments",
     "io.arrays.ArrayReading": "array-reading",
-    "io.columns.TableReading": "table-encoder",
-    "io.drift.Reference": "column-moments",
     "io.fitted.FileModel": "file-model",
     "io.images.ImageReading": "image-reading",
     "io.text.Vocabulary": "vocabulary",
@@ -49,9 +47,26 @@ def upgrade(old: Record) -> Record:
     path = old.tag.removeprefix("unshift.")
     if path in _RECORDS:
         return Record(_RECORDS[path], old.fields)
+    if path == "io.columns.TableReading":
+        return _table_encoder(old)
+    if path == "io.drift.Reference":
+        return Record("column-moments", old["moments"].fields | {"correlation": old["correlation"]})
     if path not in _ESTIMATORS:
         return old
     gains, private = _ESTIMATORS[path]
     fields = {name: value for name, value in old.fields.items() if name not in private.split()}
-    is_fitted = any(name.endswith("_") for name in old.fields)
-    return Record(path.rpartition(".")[2], fields | gains(old) if is_fitted else fields)
+    if any(name.endswith("_") for name in old.fields):
+        fields |= gains(old) | {"encoder_": None, "feature_names_in_": fields.get("feature_names_in_")}
+    return Record(path.rpartition(".")[2], fields)
+
+
+def _table_encoder(old: Record) -> Record:
+    """Format 1 kept neither the source's medians nor the places of the numbers among the columns."""
+    columns = [*old["numbers"], *old["categories"], *old["texts"]]
+    layouts = [columns] if old["numbers"] else [old["header"], columns]
+    # A word in a number's place is an error, but a numeric code there would pass unnoticed.
+    if old["numbers"] and any(parse_number(code) for codes in old["categories"].values() for code in codes):
+        layouts = []
+    fields = {name: value for name, value in old.fields.items() if name not in ("fill", "header")}
+    fields |= {"source_fill": old["fill"], "target_fill": old["fill"]}
+    return Record("table-encoder", fields | {"source_columns": columns, "layouts": layouts, "left_out": {}})

@@ -72,7 +72,7 @@ def preparation(old: Record) -> dict:
         "unit": step("unit-length"),
     }
     if how in ("unit", "none"):
-        return shared(per_row.get(how))
+        return shared(per_row.get(how)) | {"means_": None, "spreads_": None}
     ending = [step("append-one"), step("unit-length")] if how == "auto" else []
 
     def z_scores(source: bool) -> Record:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.blocks import sample_indices
+from .categories import levels_of, positions
 from .cells import words_of
-from .columns import levels_of, positions
 from .roles import FEATURE_ROLES, Role
 from .table import Table
 

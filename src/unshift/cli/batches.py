@@ -9,18 +9,19 @@ import pandas as pd
 
 from ..core.blocks import row_slices
 from ..core.progress import track
-from .arrays import ArrayReading, Matrix, read_matrix
-from .cells import match_names
-from .columns import Gaps, TableReading
-from .errors import InputError, counted
-from .fitted import FileModel
-from .images import ImageReading, embed, list_images
-from .inputs import Input
-from .labels import Labels, target_labels
-from .options import ReadOptions
-from .roles import Role, infer_roles, is_named_like_identifier
-from .table import Table
-from .table_pair import identifier_frame, output_identifiers
+from ..errors import InputError, counted
+from ..io.arrays import ArrayReading, Matrix, read_matrix
+from ..io.images import ImageReading, embed, list_images
+from ..io.inputs import Input
+from ..io.labels import Labels, target_labels
+from ..io.options import ReadOptions
+from ..io.table_pair import identifier_frame, output_identifiers
+from ..saving.file_model import FileModel
+from ..tables.cells import match_names
+from ..tables.encoder import Gaps, TableEncoder
+from ..tables.frames import is_numbered, match_by_position
+from ..tables.roles import Role, infer_roles, is_named_like_identifier
+from ..tables.table import Table
 
 _CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
 
@@ -40,7 +41,7 @@ class Batch:
 class BatchEncoder:
     """Encodes each chunk of one table. `names` maps the table's column names to the model's."""
 
-    reading: TableReading
+    reading: TableEncoder
     names: dict[str, str]
     identifiers: list[str]
     label_names: list[str]
@@ -51,7 +52,7 @@ class BatchEncoder:
         asked = [head.find(name, "--id") for name in options.id]
         labels = match_names(model.label_names, head.columns)
         reading = model.reading
-        if not isinstance(reading, TableReading):
+        if not isinstance(reading, TableEncoder) or _was_fitted_unnamed(reading, head):
             dropped = [head.find(name, "--drop") for name in options.drop]
             reading = _numeric_reading(head, model, {*asked, *dropped, *labels.values()})
         reading = replace(reading, missing=reading.missing + options.missing)
@@ -88,6 +89,8 @@ def as_file_model(model: Any) -> FileModel:
         raise InputError(
             f"the saved {type(model).__name__} cannot label rows; wrap it in AdaptedClassifier and save that"
         )
+    if encoder := getattr(model, "encoder_", None):
+        return FileModel(model.with_encoder(None), encoder)
     return FileModel(model, ArrayReading(model.n_features_in_))
 
 
@@ -99,7 +102,7 @@ def read_batches(data: Input, model: FileModel, options: ReadOptions) -> Iterato
     if data.is_table:
         file = data.open_table(options)
         encoder = BatchEncoder.for_table(file.head, model, options)
-        width = len(file.head.columns) + sum(map(len, encoder.reading.categories.values()))
+        width = len(file.head.columns) + encoder.reading.n_levels
         size = min(_CELLS_A_CHUNK // width + 1, _MOST_TEXTS if encoder.reading.texts else _MOST_ROWS)
         typed = encoder.columns_as_typed() | set(filter(is_named_like_identifier, file.head.columns))
         yield from (encoder(table) for table in file.chunks(typed, size) if len(table.frame))
@@ -108,8 +111,8 @@ def read_batches(data: Input, model: FileModel, options: ReadOptions) -> Iterato
         images, matrix = list_images(data.path, [str(name) for name in model.classes_])
         matrix.X = embed(images, reading.encoder)
     else:
-        if isinstance(reading, TableReading):
-            if reading.categories or reading.texts:
+        if isinstance(reading, TableEncoder):
+            if not reading.takes_only_numbers:
                 raise InputError(
                     f"{data.path} holds only numbers, but this model needs a table with named columns"
                 )
@@ -129,11 +132,19 @@ def _matrix_batches(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Batc
         yield Batch(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
 
 
-def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableReading:
+def _was_fitted_unnamed(encoder: TableEncoder, head: Table) -> bool:
+    """Whether the model knows only pandas' default numbers for its columns, and the table has other names."""
+    is_matrix = encoder.numbers == encoder.source_columns and is_numbered(encoder.numbers)
+    return is_matrix and match_by_position(head.columns, encoder.numbers)
+
+
+def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableEncoder:
     """Read a table for a model that was fitted on a matrix: by the names that it knows, or by position."""
     width = model.estimator.n_features_in_
     names = list(getattr(model.estimator, "feature_names_in_", []))
-    if not names:
+    layout = names
+    if not names or (is_numbered(names) and match_by_position(head.columns, names)):
+        layout = head.columns
         names = [column for column in head.columns if column not in others]
         if len(names) != width:
             names = [column for column, role in infer_roles(head, names).items() if role is Role.NUMBER]
@@ -142,5 +153,5 @@ def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableRe
                 f"{head.name} has {counted(len(names), 'numeric column')} but the model has {width:,}; "
                 "the widths must be the same, so leave out others with --drop or --id"
             )
-    fill = model.reference.moments.mean if model.reference else np.full(width, np.nan)
-    return TableReading(names, fill, header=[] if head.has_header else head.columns)
+    fill = model.reference.mean if model.reference else np.full(width, np.nan)
+    return TableEncoder(names, source_columns=names, layouts=[layout], source_fill=fill, target_fill=fill)

@@ -10,8 +10,7 @@ import pandas as pd
 
 from ..core.blocks import sample_indices
 from .cells import is_date, is_gap, is_number, is_padded, words_of
-from .layout import INDEX
-from .table import Table
+from .table import INDEX, Table
 from .text import has_recurring_words
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "identifier", "barcode"}
@@ -80,7 +79,11 @@ def is_named_like_code(name: str) -> bool:
 
 def infer_roles(table: Table, columns: Iterable[str], missing: Collection[str] = ()) -> dict[str, Role]:
     """Each column's role, from its name and from a sample of its cells."""
-    return {column: _role(table, column, missing) for column in columns}
+    roles = {column: _role(table, column, missing) for column in columns}
+    for column, dtype in table.frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and roles.get(column) is Role.NUMBER:
+            roles[column] = Role.CATEGORY
+    return roles
 
 
 def _role(table: Table, column: str, missing: Collection[str]) -> Role:
@@ -113,7 +116,8 @@ def _role(table: Table, column: str, missing: Collection[str]) -> Role:
         return Role.IDENTIFIER
     if is_unique and not has_fractions and (is_code or is_named_like_identifier(column)):
         return Role.IDENTIFIER
-    if is_numeric and len(numbers) and cells.dtype.kind != "b":
+    is_boolean = pd.api.types.infer_dtype(sample.frame[column]) == "boolean"  # with gaps, the type is object
+    if is_numeric and len(numbers) and not is_boolean:
         # Among a few values, a word that recurs is one of them: 1, 2, 3, "4+". Otherwise it is a slip.
         is_scale = len(filled) <= _FEW_VALUES and stray.sum() >= max(3, 0.05 * len(values))
         return (

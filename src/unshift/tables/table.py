@@ -1,7 +1,7 @@
 """A table as it was read, and its columns as numbers or as text."""
 
-import re
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .cells import as_text, decimal_mark, is_gap, is_number, match_names, parse_number, spelling_key
-from .errors import InputError, counted, listed, quoted
-from .layout import Layout
+from ..errors import Cure, InputError, counted, listed, quoted
+from .cells import as_text, decimal_mark, is_gap, match_names, parse_number, spelling_key
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|average|mean):?", re.IGNORECASE)
+# The name given to a column of row numbers that has none.
+INDEX = "index"
 
 
 class Parsed(NamedTuple):
@@ -26,7 +26,7 @@ class Parsed(NamedTuple):
 
 @dataclass
 class Table:
-    """Rows of one file. The frame's index holds row numbers as a spreadsheet would show them."""
+    """Rows of one file or DataFrame. The frame's index holds row numbers as the user counts them."""
 
     name: str
     frame: pd.DataFrame
@@ -85,31 +85,28 @@ class Table:
             parsed = Parsed(*(part[codes] for part in _parse(cells, self.decimal, missing)))
         return parsed._replace(values=_without_markers(parsed.values, missing))
 
-    def numbers(self, column: str, missing: Collection[str] = (), cure: str = "") -> np.ndarray:
+    def numbers(
+        self, column: str, missing: Collection[str] = (), cure: Cure = Cure.STRAY_LABEL
+    ) -> np.ndarray:
         """A column as floats with NaN for empty cells. Any other cell that is no number is an error."""
         values, stray, ambiguous = self.parse(column, missing)
         if stray.any():
             row, others = int(stray.argmax()), int(stray.sum()) - 1
-            cell = quoted(as_text(self.frame[column].iloc[row]))
+            cell = as_text(self.frame[column].iloc[row])
             more = (
                 f" (nor {'is' if others == 1 else 'are'} {counted(others, 'other cell')})" if others else ""
             )
-            raise InputError(
-                f"{self.place(column, row)}: {cell} is not a number{more}; correct it, "
-                f"or pass --missing {cell} to count it as empty{cure}"
-            )
+            raise InputError(f"{self.place(column, row)}: {quoted(cell)} is not a number{more}", cure, [cell])
         if ambiguous.any():
             row = int(ambiguous.argmax())
             raise InputError(
                 f"{self.place(column, row)}: the mark in {quoted(self.frame[column].iloc[row])} could "
-                "separate "
-                "decimals or thousands; pass --decimal , or --decimal . to say which mark is the decimal one"
+                "separate decimals or thousands",
+                Cure.DECIMAL_MARK,
             )
         if np.isinf(values).any():
-            raise InputError(
-                f"{self.place(column, int(np.isinf(values).argmax()))}: the value is infinity; "
-                "correct it, or pass --missing inf to count it as empty"
-            )
+            row = int(np.isinf(values).argmax())
+            raise InputError(f"{self.place(column, row)}: the value is infinity", Cure.INFINITY)
         return values
 
 
@@ -147,70 +144,6 @@ def _parse(cells: np.ndarray, decimal: str | None, missing: Collection[str]) -> 
     return Parsed(values, stray, ambiguous)
 
 
-@dataclass
-class TableFile:
-    """An open table: its first rows, and a way to read all rows.
-
-    `chunks(as_text, size)` yields tables of about `size` rows, or one table if `size` is None. The
-    columns in `as_text` are kept as typed even if they look like numbers.
-    """
-
-    head: Table
-    chunks: Callable[[Collection[str], int | None], Iterator[Table]]
-
-    @classmethod
-    def holding(cls, table: Table) -> "TableFile":
-        return cls(table, lambda as_text, size: iter([table]))
-
-    def read(self, as_text: Collection[str] = ()) -> Table:
-        (table,) = self.chunks(as_text, None)
-        return table
-
-
-def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None, is_last: bool = True) -> Table:
-    """Name the columns of the cells below a header, and leave out blank rows and final totals or remarks."""
-    names = {c: column for c, column in enumerate(layout.names) if column}
-    for c in frame.columns.difference(list(names)):
-        cells = frame.pop(c)
-        if (filled := ~_is_blank(cells)).any():
-            raise InputError(
-                f"{name}, row {filled.idxmax()}: {quoted(cells[filled].iloc[0])} is in column {c + 1}, "
-                "which has no name; name the column, or put quotes around a cell that holds the separator"
-            )
-    frame.columns = pd.Index([names[c] for c in frame.columns])
-    table = Table(name, frame, decimal, layout.has_header)
-    if (blank := _is_blank(frame.iloc[:, 0]).to_numpy(copy=True)).any():
-        blank[blank] = frame[blank].iloc[:, 1:].isna().all(axis=1)
-        trailing = np.logical_and.accumulate(blank[::-1])[::-1] & is_last
-        if frame.shape[1] == 1:  # there a blank row is an empty cell, and must keep its place
-            blank = trailing
-        if (inner := blank & ~trailing).any():
-            table.notes.append(f"{name}: passed over blank rows, the first at row {frame.index[inner][0]}.")
-        table.frame = frame[~blank] if blank.any() else frame
-    if layout.units_row:
-        table.notes.append(f"{name}: row {layout.units_row} was taken for units and left out.")
-    while is_last and len(table.frame) > 2 and layout.numeric and (kind := _footer_kind(table.frame)):
-        last = table.frame.iloc[-1].dropna()
-        table.notes.append(
-            f"{name}: row {last.name} ({quoted(last.iloc[0])}) was taken for {kind} and left out."
-        )
-        table.frame = table.frame.iloc[:-1]
-    return table
-
-
-def _is_blank(cells: pd.Series) -> pd.Series:
-    texts = cells.astype("str") if cells.dtype == object else cells
-    return cells.isna() | (cells.dtype.kind in "OU" and texts.str.isspace().fillna(False).astype(bool))
-
-
-def _footer_kind(frame: pd.DataFrame) -> str | None:
-    """What the last row is, if it is no data: totals, or a remark that is set apart from the table."""
-    last = frame.iloc[-1].dropna()
-    if not isinstance(word := last.iloc[0], str):
-        return None
-    if _TOTAL.fullmatch(word.strip()) and (frame[last.index[0]] == word).sum() == 1:
-        return "totals"
-    is_set_apart = frame.index[-1] - frame.index[-2] > 1 or word.startswith(("# ", "```"))
-    return (
-        "a remark" if len(last) == 1 and frame.shape[1] > 2 and is_set_apart and not is_number(word) else None
-    )
+def check_distinct(names: list[str], file_name: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"{file_name} has more than one column called {listed(repeated)}; rename them")

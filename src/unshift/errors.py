@@ -2,11 +2,39 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from enum import Enum
 from importlib.util import find_spec
 
 
+class Cure(Enum):
+    """What to do in Python about a mistake that the command cures with an option."""
+
+    STRAY_LABEL = "correct it, or drop the row"
+    STRAY_FEATURE = (
+        "correct it, or replace {names} with NaN to count it as empty; "
+        "for a column of codes, use astype('category')"
+    )
+    DECIMAL_MARK = "convert the column to numbers first"
+    INFINITY = "correct it, or replace it with NaN to count it as empty"
+    USELESS_TEXT = "drop the column"
+    NO_FEATURES = "to take every column as a number, pass an array"
+    LACKING_COLUMNS = "add it, or drop it from the source too"
+    NO_NAMES = "pass a DataFrame with the source's column names"
+    TASK = 'pass task="classification" or task="regression"'
+    TOO_LARGE = "use a machine with more memory"
+
+
 class InputError(ValueError):
-    """A file or option that cannot be used. The message names the place and the cure."""
+    """Input that cannot be used. The message names the place and the cure.
+
+    Code that serves both Python and the command passes its `cure` apart, with the `names` that it concerns.
+    """
+
+    def __init__(self, problem: str, cure: Cure | None = None, names: Iterable[object] = ()) -> None:
+        self.problem, self.cure, self.names = problem, cure, list(names)
+        super().__init__(
+            problem if cure is None else f"{problem}; {cure.value.format(names=listed(self.names))}"
+        )
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 import pytest
 
-from unshift.io.cells import is_date, match_names, parse_number
+from unshift.tables.cells import is_date, match_names, parse_number
 
 
 @pytest.mark.parametrize(

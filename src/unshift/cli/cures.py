@@ -1,0 +1,27 @@
+"""The options that cure mistakes which Python can make too."""
+
+from ..errors import Cure, InputError, listed, quoted
+
+_MOST_OPTIONS = 6
+_COUNT_AS_EMPTY = "correct it, or pass --missing {names} to count it as empty"
+_CURES = {
+    Cure.STRAY_LABEL: _COUNT_AS_EMPTY,
+    Cure.STRAY_FEATURE: f"{_COUNT_AS_EMPTY}; --drop, --id or --category changes how the column is read",
+    Cure.DECIMAL_MARK: "pass --decimal , or --decimal . to say which mark is the decimal one",
+    Cure.INFINITY: "correct it, or pass --missing inf to count it as empty",
+    Cure.USELESS_TEXT: "leave it out with --drop",
+    Cure.NO_FEATURES: "--number, --category or --text makes a column one",
+    Cure.LACKING_COLUMNS: "add it, or pass {drops}",
+    Cure.NO_NAMES: "add a header",
+    Cure.TASK: "pass --task classification or --task regression",
+    Cure.TOO_LARGE: "adapt on a sample and label the rest with `unshift predict`, "
+    "or use Parquet with --scheduler",
+}
+
+
+def message(error: Exception) -> str:
+    """An error in the command's terms."""
+    if not isinstance(error, InputError) or error.cure is None:
+        return str(error)
+    drops = " ".join(f"--drop {quoted(name)}" for name in error.names[:_MOST_OPTIONS])
+    return f"{error.problem}; {_CURES[error.cure].format(names=listed(error.names), drops=drops)}"

@@ -1,0 +1,61 @@
+"""A fitted estimator together with how its input was read: what `unshift adapt --save` stores."""
+
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from sklearn.base import clone
+
+from ..io.domains import Reading
+from ..tables.encoder import TableEncoder
+
+
+@dataclass(eq=False, repr=False)
+class FileModel:
+    """Labels new rows as they come: a DataFrame with the original columns, or an array.
+
+    It has the estimator's methods and fitted attributes. A clone of it is the unfitted estimator.
+
+    Attributes
+    ----------
+    estimator
+        The fitted estimator, with its preparation inside. It takes the encoded matrix.
+    reading
+        How a file becomes that matrix.
+    label_names
+        The source's label columns.
+    reference
+        A summary of the fitted target, to notice drift.
+    method, preparation
+        The names that the command used.
+    """
+
+    estimator: Any
+    reading: Reading
+    label_names: list[str] = field(default_factory=list)
+    reference: Any = None
+    method: str | None = None
+    preparation: str | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("_", "set_")) or "estimator" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        if isinstance(self.reading, TableEncoder):
+            return getattr(self.estimator.with_encoder(self.reading), name)
+        return getattr(self.estimator, name)
+
+    def fit(self, *_: Any, **__: Any) -> NoReturn:
+        raise ValueError(
+            "A model that the command saved stays as it is. Fit sklearn.base.clone(model) instead."
+        )
+
+    def __repr__(self) -> str:
+        return f"FileModel({self.estimator!r}, reading={self.reading!r}, label_names={self.label_names!r})"
+
+    def __sklearn_clone__(self) -> Any:
+        return clone(self.estimator)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        return self.estimator.__sklearn_tags__()

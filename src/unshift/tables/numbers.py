@@ -1,0 +1,80 @@
+"""A table's numeric columns as a matrix, and their summaries."""
+
+import warnings
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import Cure
+from .table import Table
+
+# A summary of this many cells is as good as one of all.
+_CELLS_TO_SUMMARISE = 1_000_000
+# Columns are copied in groups of about this many cells: one at a time if long, and many at once if short.
+_CELLS_A_GROUP = 2**18
+_COPYING_THREADS = 4
+# A column that has percent signs shows one within this many cells.
+_CELLS_FOR_PERCENTS = 50
+
+
+def take_numbers(table: Table, columns: list[str], missing: Collection[str], room: int = 0) -> np.ndarray:
+    """Move columns out of a table into a matrix, with NaN for gaps and `room` more columns of zeros.
+
+    Each group of columns is freed once it is copied, so a large file is not held twice.
+    """
+    is_single = set(table.frame.dtypes[columns]) == {np.dtype("float32")}
+    X = np.zeros((len(table.frame), len(columns) + room), np.float32 if is_single else np.float64, order="F")
+    size = max(_CELLS_A_GROUP // max(len(X), 1), 1)
+    groups = {
+        start: replace(table, frame=table.frame[columns[start : start + size]])
+        for start in range(0, len(columns), size)
+    }
+    table.frame = table.frame.drop(columns=columns)
+
+    def move(start: int) -> None:
+        group = groups.pop(start)
+        X[:, start : start + group.frame.shape[1]] = _values(group, missing, X.dtype)
+
+    with ThreadPoolExecutor(_COPYING_THREADS) as pool:
+        list(pool.map(move, list(groups)))
+    return X
+
+
+def _values(group: Table, missing: Collection[str], dtype: np.dtype) -> np.ndarray:
+    if not missing and all(each.kind in "iuf" for each in set(group.frame.dtypes)):
+        values = group.frame.to_numpy(dtype)
+        if not np.isinf(values).any():
+            return values
+    return np.transpose([group.numbers(column, missing, Cure.STRAY_FEATURE) for column in group.columns])
+
+
+def percent_columns(table: Table, columns: list[str]) -> tuple[str, ...]:
+    """Those of `columns` that are written with a percent sign."""
+    typed = (column for column, dtype in table.frame.dtypes[columns].items() if dtype.kind in "OU")
+    return tuple(
+        column
+        for column in typed
+        if any("%" in str(cell) for cell in table.frame[column].dropna().iloc[:_CELLS_FOR_PERCENTS])
+    )
+
+
+def _spread_rows(values: np.ndarray) -> np.ndarray:
+    return values[:: max(1, values.size // _CELLS_TO_SUMMARISE)]
+
+
+def mean_sizes(values: np.ndarray) -> np.ndarray:
+    """Each column's mean absolute value over evenly spread rows; NaN for an empty column."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.nanmean(np.abs(_spread_rows(values)), axis=0)
+
+
+def medians(values: np.ndarray, fewest: int) -> np.ndarray:
+    """Each column's median over evenly spread rows; NaN for a column with fewer than `fewest` values."""
+    sample = _spread_rows(values)
+    found = np.median(sample, axis=0).astype(float)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        found[np.isnan(found)] = np.nanmedian(values[:, np.isnan(found)], axis=0)
+    counts = np.count_nonzero(~np.isnan(sample), axis=0) * (len(values) // len(sample))
+    return np.where((counts >= fewest) | (fewest == 1), found, np.nan)
