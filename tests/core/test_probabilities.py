@@ -8,7 +8,7 @@ from unshift.core.probabilities import fit_sharpness, softmax
 def test_calibration_finds_the_factor_that_made_the_labels(rng):
     scores = rng.standard_normal((4000, 3))
     labels = (2 * scores + rng.gumbel(size=scores.shape)).argmax(1)
-    assert fit_sharpness(scores, labels, np.geomspace(0.5, 8, 13)) == pytest.approx(2)
+    assert fit_sharpness(scores, labels, np.geomspace(0.5, 8, 13), 1e-3) == pytest.approx(2)
 
 
 def test_shares_are_recovered_from_overlapping_classes(rng):

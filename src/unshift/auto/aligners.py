@@ -8,7 +8,7 @@ from scipy import sparse
 from ..core.alignment import AlignedRidge
 from ..core.backend import matmul, single, stack
 from ..core.graph import normalised_laplacian
-from ..core.probabilities import balanced_accuracy, balancing_weights, fit_sharpness, softmax
+from ..core.probabilities import balanced_accuracy, balancing_weights, softmax
 from ..core.progress import track
 from ..core.rows import unit_rows
 from ..core.scaling import Scaled, Scaler, stacked
@@ -17,7 +17,7 @@ from ..methods.views import Viewed
 from ..steps import KernelProduct, Softmax, Step, UnitLength, UnitLinear, chain
 from . import constants
 from .constants import COARSE, FINE, Phase
-from .held_out import merits
+from .held_out import calibrate, merits
 
 
 class Aligner(NamedTuple):
@@ -94,7 +94,7 @@ def fit_aligners(
     """
     supple = [each.model(graph, FINE.graph_weight) for each in embedded]
     scores = [constants.LOGITS_PER_SCORE * model.left_out_scores(held_out) for model in supple]
-    sharpnesses = [fit_sharpness(each, labels[held_out], constants.SHARPNESSES) for each in scores]
+    sharpnesses = [calibrate(each, labels[held_out]) for each in scores]
     accuracies = [balanced_accuracy(each, labels[held_out]) for each in scores]
     if adapting:
         weights = merits(accuracies)

@@ -19,6 +19,8 @@ FOLDS, HELD_OUT_ROWS = 4, 600
 MERIT_MARGIN, MERIT_DECAY = 0.02, 0.05
 # The factors tried in calibration. Wider ones would let a few lucky rows make a member certain.
 SHARPNESSES = np.geomspace(0.5, 8, 13)
+# Added to each probability in calibration, which bounds what one wrong label can cost.
+PROBABILITY_FLOOR = 1e-3
 
 # The linear models
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.probabilities import fit_sharpness
 from . import constants
 
 
@@ -14,6 +15,11 @@ def held_out_folds(labels: np.ndarray) -> np.ndarray:
     folds = (turns % period)[:, None] == np.arange(n_folds)
     has_company = np.bincount(labels)[labels] > 1
     return folds & has_company[:, None]
+
+
+def calibrate(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The factor that makes a member's held-out scores the best probabilities."""
+    return fit_sharpness(scores, labels, constants.SHARPNESSES, constants.PROBABILITY_FLOOR)
 
 
 def merits(accuracies: list[float]) -> np.ndarray:

@@ -7,11 +7,12 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from ..core.backend import like
-from ..core.probabilities import balanced_accuracy, balancing_weights, fit_sharpness
+from ..core.probabilities import balanced_accuracy, balancing_weights
 from ..core.scaling import Scaled, Scaler
 from ..methods.views import Viewed
 from ..steps import Shift, Step, UnitLinear, chain
 from . import constants
+from .held_out import calibrate
 
 
 class LinearModel(NamedTuple):
@@ -72,6 +73,6 @@ def fit_linear_model(viewed: Viewed, labels: np.ndarray, folds: np.ndarray) -> L
         scaler,
         coef=mean[:-1],
         intercept=constants.INTERCEPT_FEATURE * mean[-1],
-        sharpness=fit_sharpness(scores, labels[held_out], constants.SHARPNESSES),
+        sharpness=calibrate(scores, labels[held_out]),
         accuracy=balanced_accuracy(scores, labels[held_out]),
     )

@@ -4,9 +4,6 @@ import numpy as np
 
 from .backend import Array, namespace
 
-# Added to each probability in the log loss, so that one wrong label cannot decide the calibration.
-_LEAST_PROBABILITY = 1e-3
-
 
 def softmax(scores: Array) -> Array:
     xp = namespace(scores)
@@ -32,10 +29,10 @@ def balanced_accuracy(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(np.average(scores.argmax(1) == labels, weights=balancing_weights(labels)))
 
 
-def fit_sharpness(scores: np.ndarray, labels: np.ndarray, candidates: np.ndarray) -> float:
+def fit_sharpness(scores: np.ndarray, labels: np.ndarray, candidates: np.ndarray, floor: float) -> float:
     """Temperature scaling: the factor whose softmax of these held-out scores has the least balanced log loss.
 
-    Without any rows to judge by, it is 1.
+    `floor` is added to each probability, so that one wrong label cannot decide. Without rows, it gives 1.
     """
     if not len(labels):
         return 1.0
@@ -43,6 +40,6 @@ def fit_sharpness(scores: np.ndarray, labels: np.ndarray, candidates: np.ndarray
 
     def log_loss(sharpness: float) -> float:
         of_truth = softmax(sharpness * scores)[np.arange(len(labels)), labels]
-        return -float(weights @ np.log(of_truth + _LEAST_PROBABILITY))
+        return -float(weights @ np.log(of_truth + floor))
 
     return min(candidates.tolist(), key=log_loss)

@@ -18,6 +18,8 @@ _KERNEL, _RIDGE = Kernel("rbf", 0.5), 0.1
 _FEWEST_LANDMARKS, _LANDMARKS_PER_CLASS, _MOST_LANDMARKS = 256, 4, 2048
 # The factors tried in calibration, for scores near 0 and 1.
 _SHARPNESSES = np.geomspace(1, 60, 14)
+# Lower than the default's, so that sure mistakes cost more. At its 1e-3 the estimate errs by 0.6 points more.
+_PROBABILITY_FLOOR = 1e-4
 # Rounds of settling, and the neighbours' share in each: high, so that a cluster ends with one label.
 _ROUNDS, _NEIGHBOUR_SHARE = 8, 0.9
 
@@ -55,7 +57,7 @@ def _kernel_ridge(embedding: Embedding, labels: np.ndarray) -> tuple[np.ndarray,
         points, labels, _KERNEL, no_graph, _RIDGE, n_landmarks=n_landmarks, source_weights=weights
     )
     held_out = model.left_out_scores(np.arange(len(labels)))
-    sharpness = fit_sharpness(held_out, labels, _SHARPNESSES)
+    sharpness = fit_sharpness(held_out, labels, _SHARPNESSES, _PROBABILITY_FLOOR)
     return softmax(sharpness * held_out), softmax(sharpness * model.scores(len(labels)))
 
 
