@@ -52,14 +52,16 @@ def find_layout(rows: list[list[str]], file_name: str) -> Layout:
     if names[0] == "#" and len(names) == len(columns) + 1:
         names = names[1:]  # numpy.savetxt writes its header as a comment
     above = rows[top - 1] if top else []
-    if len(above) > 1 and not above[0] and sum(map(bool, above)) == usual - 1 and not _words(names, numeric):
+    has_names_above = _could_be_names(above, columns, numeric)  # and not a first row of data with a gap
+    lacks_first = len(above) > 1 and not above[0] and sum(map(bool, above)) == usual - 1
+    if has_names_above and lacks_first and not _words(names, numeric):
         header, names = top - 1, above  # pandas leaves its index without a name
     elif not _is_header(names, columns, numeric):
         if above and above[0].startswith("#") and len(above) == len(names):
             header, names = top - 1, [above[0].lstrip("# "), *above[1:]]  # from numpy.savetxt
         elif len(above) == len(names) - 1 > 1 and all(above):
             header, names = top - 1, ["", *above]  # R's write.table has no cell above its row names
-        elif 2 * sum(map(bool, above)) > max(usual, 2):
+        elif has_names_above and 2 * sum(map(bool, above)) > max(usual, 2):
             header, names = top - 1, above
         else:
             start = next(n for n in used if n == top or any(map(is_number, rows[n][:1] + rows[n][2:])))
@@ -81,6 +83,16 @@ def _is_comment(row: list[str]) -> bool:
 def _words(row: list[str], numeric: set[int]) -> int:
     """How many of a row's cells put a word in a column of numbers."""
     return sum(not is_gap(cell) and not is_number(cell) for c, cell in enumerate(row) if c in numeric)
+
+
+def _could_be_names(row: list[str], columns: list[list[str]], numeric: set[int]) -> bool:
+    """Whether the filled cells of a row stand out from the numbers below them."""
+    filled = {c for c, cell in enumerate(row) if c in numeric and not is_gap(cell)}
+    if _is_header(row, columns, filled):
+        return True
+    return all(row[c].isdigit() for c in filled) and sorted(int(row[c]) for c in filled) == [
+        *range(len(filled))
+    ]
 
 
 def _is_header(row: list[str], columns: list[list[str]], numeric: set[int]) -> bool:
