@@ -154,3 +154,22 @@ def test_diagnose_takes_the_commands_model_with_labels_as_pandas_reads_them(unsh
     verdict = json.loads(unshift("adapt old.csv new.csv --save m.unshift --json").out)["verdict"]
     found = diagnose(old.drop(columns="kind"), old["kind"], pd.read_csv("new.csv"), model=load("m.unshift"))
     assert found.verdict == verdict
+
+
+@pytest.mark.parametrize("columns", [["id", "ok", "x0"], ["ok", "x0"]])
+def test_an_array_serves_for_a_table_with_booleans(unshift, tables, columns):
+    old = tables[0].assign(id=np.arange(90), ok=tables[0].x1 > 0)
+    fitted = AutoAdapter().fit(old[["id", "ok", "x0"]], old["kind"])
+    save(fitted, "m.unshift")
+    np.save("later.npy", old[columns].to_numpy(float))
+    assert unshift("predict m.unshift later.npy -o out.csv").status == 0
+    assert list(pd.read_csv("out.csv")["prediction"]) == list(fitted.predict(old))
+
+
+@pytest.mark.parametrize("gap", [0, 2])
+def test_a_first_row_with_a_gap_is_not_taken_for_a_header(unshift, tables, model, gap):
+    later = tables[1].filter(like="x").copy()
+    later.iloc[0, gap] = np.nan
+    later.to_csv("later.csv", index=False, header=False)
+    assert unshift("predict model.unshift later.csv -o out.csv").status == 0
+    assert list(pd.read_csv("out.csv")["prediction"]) == list(load("model.unshift").predict(later))

@@ -181,3 +181,61 @@ def test_a_dask_frames_index_is_no_column(shifted):
     frame = pd.DataFrame(X, index=3 * np.arange(len(X))).add_prefix("x")
     model = MEDA().fit(pytest.importorskip("dask.dataframe").from_pandas(frame, 2), y)
     assert list(model.feature_names_in_) == list(frame)
+
+
+def encoded(source, rows):
+    return matrix(Preparation("none").fit(source).transform(rows))
+
+
+@pytest.mark.parametrize("fitted_on_text", [True, False])
+def test_codes_match_with_and_without_their_leading_zeros(fitted_on_text):
+    numbers = pd.DataFrame({"zip": [2134, 7030] * 10})
+    text = numbers.map("{:05}".format)
+    source, rows = (text, numbers) if fitted_on_text else (numbers, text)
+    assert_array_equal(encoded(source, rows), np.tile(np.eye(2), (10, 1)))
+
+
+def test_codes_that_differ_only_in_their_zeros_stay_apart():
+    source = pd.DataFrame({"code": ["007", "07"] * 10})
+    assert encoded(source, pd.DataFrame({"code": ["07", "7"]})).tolist() == [[0, 1], [0, 0]]
+
+
+def test_a_decimal_comma_is_remembered_for_rows_that_do_not_show_it():
+    source = pd.DataFrame({"mass": ["0,582", "1,718", "2,5"], "price": ["1,500", "20.5", "3"]})
+    assert encoded(source, source[1:2]).tolist() == [[1.718, 20.5]]
+    assert encoded(source, source[:1]).tolist() == [[0.582, 1500]]
+
+
+def test_nested_records_and_lists_give_a_column_for_each_number():
+    records = [{"a": n / 2, "sensor": {"u": n / 4, "v": 1.5}, "vector": [0.5, n / 8]} for n in range(12)]
+    by_arrow = pl.DataFrame(records).to_pandas(use_pyarrow_extension_array=True)
+    for rows in (records, pd.DataFrame(records), pl.DataFrame(records), by_arrow):
+        assert encoded(rows, records[2:3]).tolist() == [[1, 0.5, 1.5, 0.5, 0.25]]
+
+
+def test_one_dictionary_is_a_row_and_tuples_that_lost_their_names_go_by_position():
+    source = pd.DataFrame({"a b": [0.5, 1.5], "c": [2.5, 0.5]})
+    assert encoded(source, {"c": 1, "a b": 2}).tolist() == [[2, 1]]
+    assert_array_equal(encoded(source, list(source.itertuples(index=False))), source)
+
+
+def test_default_numbers_do_not_hide_an_extra_column(rng):
+    X = rng.standard_normal((20, 5))
+    with pytest.raises(ValueError, match="5 unnamed columns"):
+        encoded(pd.DataFrame(X[:, 1:]), pd.DataFrame(X))
+    with pytest.raises(ValueError, match="4 columns and X_target 5"):
+        Preparation().fit(pd.DataFrame(X[:, 1:]), X_target=pd.DataFrame(X))
+
+
+@pytest.mark.parametrize("kind", ["sparse", "torch", "dask.array"])
+def test_arrays_of_any_kind_serve_for_a_frame_with_booleans_and_identifiers(kind, rng):
+    frame = pd.DataFrame({"id": np.arange(20), "ok": rng.random(20) < 0.5, "mass": rng.random(20)})
+    convert = sparse.csr_array if kind == "sparse" else pytest.importorskip(kind).asarray
+    assert_array_equal(encoded(frame, convert(frame.to_numpy(float))), encoded(frame, frame))
+
+
+def test_numbers_that_are_left_out_are_named_in_a_warning(rng):
+    frame = pd.DataFrame({"id": np.arange(20), "step": np.arange(20) + 18, "mass": rng.random(20)})
+    with pytest.warns(UserWarning, match=r"features: 'step' \(identifier\); .* pass an array") as caught:
+        Preparation().fit(frame)
+    assert caught[0].filename == __file__

@@ -171,3 +171,10 @@ def test_every_step_has_a_tag_with_all_its_fields():
     for kind in (getattr(steps, name) for name in steps.__all__):
         if is_dataclass(kind):
             assert sorted(tagged[kind]) == sorted(field.name for field in fields(kind))
+
+
+def test_a_wrapped_estimator_that_lost_its_coefficients_is_refused_at_loading(shifted, tampered):
+    records, load_again = tampered(AdaptedClassifier(GFK(), LogisticRegression()).fit(*shifted()[:3]))
+    del records[0]["fields"]["estimator_"]["fields"]["coef_"]
+    with pytest.raises(ValueError, match="coef_"):
+        load_again()

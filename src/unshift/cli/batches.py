@@ -16,6 +16,7 @@ from ..io.inputs import Input
 from ..io.labels import Labels, target_labels
 from ..io.options import ReadOptions
 from ..io.table_pair import identifier_frame, output_identifiers
+from ..methods.frames import encode
 from ..saving.file_model import FileModel
 from ..tables.cells import match_names
 from ..tables.encoder import Gaps, TableEncoder
@@ -110,16 +111,30 @@ def read_batches(data: Input, model: FileModel, options: ReadOptions) -> Iterato
     if isinstance(reading, ImageReading):
         images, matrix = list_images(data.path, [str(name) for name in model.classes_])
         matrix.X = embed(images, reading.encoder)
-    else:
-        if isinstance(reading, TableEncoder):
-            if not reading.takes_only_numbers:
-                raise InputError(
-                    f"{data.path} holds only numbers, but this model needs a table with named columns"
-                )
-            reading = ArrayReading(len(reading.numbers))
+        yield from _matrix_batches(matrix, classes)
+    elif isinstance(reading, ArrayReading):
         matrix = read_matrix(data.path, data.part, model.label_names[:1], "target", reading)
         matrix.X = reading.conform(matrix)
-    yield from _matrix_batches(matrix, classes)
+        yield from _matrix_batches(matrix, classes)
+    else:
+        for batch in _matrix_batches(_matrix_as_table(data, reading, model.label_names), classes):
+            yield replace(batch, X=encode(reading, batch.X, None))
+
+
+def _matrix_as_table(data: Input, encoder: TableEncoder, label_names: list[str]) -> Matrix:
+    """An array file that has the features of a model's table, or all of its columns."""
+    if not encoder.takes_only_numbers:
+        raise InputError(f"{data.path} holds only numbers, but this model needs a table with named columns")
+    reading = ArrayReading(len(encoder.columns))
+    matrix = read_matrix(data.path, data.part, label_names[:1], "target", reading)
+    if not matrix.is_open_ended and matrix.X.shape[1] == len(encoder.source_columns):
+        reading.width = len(encoder.source_columns)
+    matrix.X = reading.conform(matrix)
+    if not encoder.layouts:
+        raise InputError(
+            f"this model does not know its columns' order; save {data.path} as a table with a header"
+        )
+    return matrix
 
 
 def _matrix_batches(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Batch]:

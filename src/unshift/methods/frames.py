@@ -1,5 +1,7 @@
 """DataFrames with words, text, dates and gaps, read as the command reads a file."""
 
+import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,14 +9,17 @@ import pandas as pd
 from array_api_compat import is_dask_array, is_torch_array
 from scipy import sparse
 
-from ..core.backend import Array
+from ..core.backend import Array, dense, like, to_numpy
+from ..core.blocks import map_rows
 from ..errors import Cure, InputError, listed
 from ..tables.cells import as_text, match_names
 from ..tables.encoder import Gaps, TableEncoder
-from ..tables.fitting import choose_features, fit_encoder
-from ..tables.frames import match_by_position, table_of
+from ..tables.fitting import Choice, by_reason, choose_features, fit_encoder
+from ..tables.frames import flattened, match_by_position, table_of
+from ..tables.numbers import comma_columns
+from ..tables.roles import Role, is_named_like_identifier
 from ..tables.table import Table
-from .inputs import check_not_empty, source_mask
+from .inputs import check_not_empty, check_rows, source_mask
 
 
 def is_table(X: Any) -> bool:
@@ -35,7 +40,7 @@ def _table(X: Any, name: str, expected: list[str] | None = None) -> Table:
     if not isinstance(X, pd.DataFrame) and np.ndim(X := _as_cells(X)) != 2:
         raise ValueError(f"{name} must have a row for each sample, but has shape {X.shape}.")
     check_not_empty(X, name)
-    table = table_of(pd.DataFrame(X, copy=False), name, first_row=0)
+    table = table_of(flattened(pd.DataFrame(X, copy=False)), name, first_row=0)
     is_named = isinstance(X, pd.DataFrame)
     table.has_header = is_named and not (expected and match_by_position(table.columns, expected))
     return table
@@ -58,8 +63,28 @@ def fit_frames(X: pd.DataFrame, X_target: Any, is_source: np.ndarray) -> tuple[T
     elif X_target is not None:
         target = _table(X_target, "X_target", source.columns)
         target = target.renamed(_names_in_source(source, target))
+    # Kept, since a few later rows may not show by themselves what the comma in 1,500 is.
+    commas = comma_columns(source)
+    for table in filter(None, (source, target)):
+        table.decimal_commas = commas
     choice = choose_features(source, target, source.columns, given={}, missing=[])
-    return fit_encoder(source, target, choice, missing=[], notes=[])
+    _warn_of_unused_numbers(source, choice)
+    encoder, matrices = fit_encoder(source, target, choice, missing=[], notes=[])
+    encoder.decimal_commas = commas
+    return encoder, matrices
+
+
+def _warn_of_unused_numbers(source: Table, choice: Choice) -> None:
+    """The command prints what it leaves out. Here, only what a user would take for a feature is mentioned."""
+    unused = {
+        column: reason
+        for column, reason in choice.left_out().items()
+        if source.frame[column].dtype.kind in "iuf"
+        and reason not in (Role.DATE, Role.CONSTANT)
+        and not is_named_like_identifier(column)
+    }
+    if unused:
+        warnings.warn(f"Not used as features: {by_reason(unused)}; {Cure.NO_FEATURES.value}.", stacklevel=5)
 
 
 def _names_in_source(source: Table, target: Table) -> dict[str, str]:
@@ -75,15 +100,27 @@ def _names_in_source(source: Table, target: Table) -> dict[str, str]:
 def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
     """The matrix for rows like the fitted ones. Columns without names are taken in the source's order."""
     if is_only_numbers(X):
-        if encoder.numbers != encoder.source_columns:
-            others = [column for column in encoder.source_columns if column not in encoder.numbers]
-            problem = f"X holds only numbers, but the model does not read {listed(others)} as numbers"
-            raise InputError(problem, Cure.NO_NAMES)
-        return X
+        return _encode_numbers(encoder, X)
     table = _table(X, "X", encoder.source_columns)
     if table.has_header:
         names = encoder.names_in(table)
     else:
         layout, *_ = encoder.layouts_of("X", len(table.columns))
         names = dict(zip(table.columns, layout, strict=True))
+    table.decimal_commas = encoder.decimal_commas
     return encoder.encode(table.renamed(names), Gaps(), source_mask(sample_domain, len(table.frame)))
+
+
+def _encode_numbers(encoder: TableEncoder, X: Array) -> Array:
+    """Sparse, torch and Dask rows stay what they are, and are a table only a block at a time."""
+    if encoder.numbers == encoder.source_columns:
+        return X
+    if not encoder.takes_only_numbers:
+        words = listed([*encoder.categories, *encoder.texts])
+        raise InputError(f"X holds only numbers, but the model needs the words in {words}", Cure.NO_NAMES)
+    return map_rows(partial(_encode_block, encoder), check_rows(X), X.shape[1])
+
+
+def _encode_block(encoder: TableEncoder, rows: Array) -> Array:
+    matrix = like(encode(encoder, dense(to_numpy(rows)), None), rows)
+    return sparse.csr_array(matrix) if sparse.issparse(rows) else matrix

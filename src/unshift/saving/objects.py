@@ -10,7 +10,6 @@ from scipy import sparse
 
 from ..core.backend import to_numpy
 from ..errors import InputError, listed, quoted
-from ..methods.base import matrix_width
 from .records import Record
 from .tags import ESTIMATORS, KINDS, PATHS, Kind
 
@@ -91,8 +90,12 @@ def _estimator(kind: type, record: Record) -> Any:
 
 def _try_out(estimator: Any, tag: str) -> None:
     """Map one row, so that steps that do not fit together are refused now and not at the first prediction."""
-    row = np.zeros((1, matrix_width(estimator)))
+    model = estimator.with_encoder(None)
+    row = np.zeros((1, model.n_features_in_))
     for source in (True, False):
-        result = estimator.steps_.apply(row, source)
-        if hasattr(estimator, "classes_") and result.shape != (1, len(estimator.classes_)):
+        result = model.steps_.apply(row, source)
+        if hasattr(model, "classes_") and result.shape != (1, len(model.classes_)):
             raise ValueError(f"the steps of its {tag} do not give one probability for each class")
+    for method in ("predict", "decision_function"):  # a wrapper asks its estimator for these
+        if hasattr(model, method):
+            getattr(model, method)(row)

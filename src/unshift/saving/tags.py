@@ -58,7 +58,7 @@ INPUTS = {
     "table-encoder": Kind(
         "tables.encoder.TableEncoder",
         "numbers categories texts left_out source_columns layouts source_fill target_fill centre scale "
-        "missing identifiers percents sizes",
+        "missing decimal_commas identifiers percents sizes",
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),

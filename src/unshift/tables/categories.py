@@ -1,9 +1,11 @@
 """The values of a category, however they are spelt."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
-from .cells import spelling_key
+from .cells import is_number, spelling_key
 
 MAX_LEVELS = 200
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
@@ -33,6 +35,24 @@ def positions(cells: pd.Categorical, names: list[str]) -> np.ndarray:
         near = {key: meanings[truth] for key, truth in _TRUTHS.items()}
     found = [exact[text] if text in exact else near.get(spelling_key(text), -1) for text in cells.categories]
     return np.array(found)[cells.codes]
+
+
+def level_positions(cells: pd.Categorical, levels: list[str]) -> np.ndarray:
+    """As `positions`. A code also matches with other leading zeros, which it loses when read as a number."""
+    found = positions(cells, levels)
+    counts = Counter(map(_unpadded, levels))
+    unpadded = {_unpadded(level): n for n, level in enumerate(levels) if counts[_unpadded(level)] == 1}
+    as_codes = np.array([unpadded.get(_unpadded(text), -1) for text in cells.categories])
+    return np.where(found >= 0, found, as_codes[cells.codes])
+
+
+def _unpadded(text: str) -> str:
+    return (text.lstrip("0") or "0") if text.isdecimal() else text
+
+
+def are_numeric(levels: list[str]) -> bool:
+    """Whether an array of numbers could hold these values: they are codes, or a yes and a no."""
+    return all(is_number(level) or spelling_key(level) in _TRUTHS for level in levels)
 
 
 def levels_of(cells: pd.Categorical) -> list[str]:

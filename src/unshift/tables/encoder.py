@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import Cure, InputError, counted, listed
-from .categories import positions
+from .categories import are_numeric, level_positions
 from .cells import match_names
 from .numbers import mean_sizes, percent_columns, take_numbers
 from .table import Table
@@ -60,6 +60,8 @@ class TableEncoder:
         Beside text, whose rows have length one, these bring the numbers to the same size.
     missing
         Words that stand for an empty cell.
+    decimal_commas
+        The numbers that a fitted DataFrame held as text with a decimal comma.
     identifiers
         The columns that name a row.
     percents, sizes
@@ -77,6 +79,7 @@ class TableEncoder:
     centre: np.ndarray | None = None
     scale: np.ndarray | None = None
     missing: list[str] = field(default_factory=list)
+    decimal_commas: list[str] = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     percents: tuple[str, ...] = ()
     sizes: np.ndarray | None = None
@@ -111,7 +114,8 @@ class TableEncoder:
 
     @property
     def takes_only_numbers(self) -> bool:
-        return not self.categories and not self.texts
+        """Whether a matrix of numbers can stand for a table."""
+        return not self.texts and all(map(are_numeric, self.categories.values()))
 
     def names_in(self, table: Table) -> dict[str, str]:
         """Map the table's names for our columns to ours. Lacking a feature column is an error."""
@@ -182,7 +186,7 @@ class TableEncoder:
         start, indicators = len(self.numbers), []
         for column, levels in self.categories.items():
             cells = table.text(column, self.missing)
-            codes, empty_cells = positions(cells, levels), int((cells == "").sum())
+            codes, empty_cells = level_positions(cells, levels), int((cells == "").sum())
             known = np.flatnonzero(codes >= 0)
             gaps.empty[column] += empty_cells
             gaps.unseen[column] += len(codes) - len(known) - empty_cells

@@ -18,10 +18,15 @@ def as_frame(X: Any) -> pd.DataFrame | None:
         return X
     if sparse.issparse(X):  # one format is a dictionary
         return None
-    if isinstance(X, Mapping) or _are_records(X):
-        return pd.DataFrame(dict(X) if isinstance(X, Mapping) else X)
+    if isinstance(X, Mapping):
+        is_one_record = all(map(pd.api.types.is_scalar, X.values()))
+        return pd.DataFrame([dict(X)] if is_one_record else dict(X))
+    if _are_records(X):
+        return pd.DataFrame(X)
     if isinstance(X, np.ndarray):
         return None
+    if hasattr(X, "columns") and hasattr(X, "compute"):  # Dask's, which narwhals is dropping
+        return X.compute()
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
@@ -34,14 +39,38 @@ def as_frame(X: Any) -> pd.DataFrame | None:
 def _are_records(X: Any) -> bool:
     if isinstance(X, np.ndarray):
         return X.dtype.names is not None
-    return (
-        isinstance(X, list | tuple) and len(X) > 0 and (isinstance(X[0], Mapping) or hasattr(X[0], "_fields"))
-    )
+    if not isinstance(X, list | tuple) or not X:
+        return False
+    # A named tuple has a name such as _1 where its column's was no identifier, and is then only a tuple.
+    fields = getattr(X[0], "_fields", ["_"])
+    return isinstance(X[0], Mapping) or not any(name.startswith("_") for name in fields)
+
+
+def flattened(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame with a column for each field of its nested records, as a file's have, and plain lists."""
+    parts, nested = [], []
+    for name, dtype in frame.dtypes.items():
+        is_arrow = isinstance(dtype, pd.ArrowDtype) and dtype.type in (list, dict)
+        if not is_arrow and dtype != np.dtype(object):
+            continue
+        cells = frame[name].astype(object)
+        if isinstance(next(iter(cells.dropna()), None), Mapping):
+            records = [cell if isinstance(cell, Mapping) else {} for cell in cells]
+            parts.append(pd.json_normalize(records).add_prefix(f"{name}.").set_axis(frame.index))
+            nested.append(name)
+        elif is_arrow:
+            parts.append(cells)
+            nested.append(name)
+    return pd.concat([frame.drop(columns=nested), *parts], axis=1) if nested else frame
 
 
 def match_by_position(given: Sequence[str], expected: Sequence[str]) -> bool:
-    """Whether two frames share no name because one has only the numbers that pandas gives by default."""
-    return set(given).isdisjoint(expected) and (is_numbered(given) or is_numbered(expected))
+    """Whether the numbers that pandas gives columns by default are only positions, and not names.
+
+    They are if both frames have them, or if one has and the other shares none of them.
+    """
+    numbered = is_numbered(given), is_numbered(expected)
+    return all(numbered) or (any(numbered) and set(given).isdisjoint(expected))
 
 
 def is_numbered(names: Sequence[str]) -> bool:

@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..errors import Cure
+from .cells import decimal_mark, parse_number
 from .table import Table
 
 # A summary of this many cells is as good as one of all.
@@ -15,8 +17,8 @@ _CELLS_TO_SUMMARISE = 1_000_000
 # Columns are copied in groups of about this many cells: one at a time if long, and many at once if short.
 _CELLS_A_GROUP = 2**18
 _COPYING_THREADS = 4
-# A column that has percent signs shows one within this many cells.
-_CELLS_FOR_PERCENTS = 50
+# A column that has percent signs shows one within this many cells; one with decimal commas may need more.
+_CELLS_FOR_PERCENTS, _CELLS_FOR_COMMAS = 50, 200
 
 
 def take_numbers(table: Table, columns: list[str], missing: Collection[str], room: int = 0) -> np.ndarray:
@@ -58,6 +60,16 @@ def percent_columns(table: Table, columns: list[str]) -> tuple[str, ...]:
         for column in typed
         if any("%" in str(cell) for cell in table.frame[column].dropna().iloc[:_CELLS_FOR_PERCENTS])
     )
+
+
+def comma_columns(table: Table) -> list[str]:
+    """The columns of text whose cells prove a decimal comma, as 1,5 does."""
+
+    def mark(cells: pd.Series) -> str | None:
+        return decimal_mark(parse_number(str(cell)) for cell in cells.dropna().iloc[:_CELLS_FOR_COMMAS])
+
+    typed = (column for column, dtype in table.frame.dtypes.items() if dtype.kind in "OU")
+    return [column for column in typed if mark(table.frame[column]) == ","]
 
 
 def _spread_rows(values: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ class Table:
     decimal: str | None = "."
     has_header: bool = True
     notes: list[str] = field(default_factory=list)
+    decimal_commas: Collection[str] = ()  # the columns that have one, whatever `decimal` is
     _factors: dict[str, tuple[np.ndarray, pd.Index]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -82,7 +83,8 @@ class Table:
         else:
             codes, distinct = self._factorized(column)
             cells = np.append(distinct.to_numpy(object), "")  # code -1, an empty cell, picks the last
-            parsed = Parsed(*(part[codes] for part in _parse(cells, self.decimal, missing)))
+            decimal = "," if column in self.decimal_commas else self.decimal
+            parsed = Parsed(*(part[codes] for part in _parse(cells, decimal, missing)))
         return parsed._replace(values=_without_markers(parsed.values, missing))
 
     def numbers(

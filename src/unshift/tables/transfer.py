@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.blocks import sample_indices
-from .categories import levels_of, positions
+from .categories import level_positions, levels_of
 from .cells import words_of
 from .roles import FEATURE_ROLES, Role
 from .table import Table
@@ -37,7 +37,7 @@ def stranded_columns(
             reasons[column] = "empty in most of the target"
         elif roles[column] is Role.CATEGORY:
             levels = levels_of(source.text(column, missing))
-            if _is_scarce(*(positions(side, levels) >= 0 for side in cells)):
+            if _is_scarce(*(level_positions(side, levels) >= 0 for side in cells)):
                 reasons[column] = "mostly new values in the target"
     return {column: reason for column in columns if (reason := reasons.get(column))}
 

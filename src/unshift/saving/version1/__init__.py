@@ -68,5 +68,5 @@ def _table_encoder(old: Record) -> Record:
     if old["numbers"] and any(parse_number(code) for codes in old["categories"].values() for code in codes):
         layouts = []
     fields = {name: value for name, value in old.fields.items() if name not in ("fill", "header")}
-    fields |= {"source_fill": old["fill"], "target_fill": old["fill"]}
+    fields |= {"source_fill": old["fill"], "target_fill": old["fill"], "decimal_commas": []}
     return Record("table-encoder", fields | {"source_columns": columns, "layouts": layouts, "left_out": {}})
