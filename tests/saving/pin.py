@@ -109,6 +109,21 @@ def table(n_rows, seed, shift):
     return frame.assign(height=amounts(X)[:, 0].round(3), depth=amounts(X)[:, 1].round(3))
 
 
+def pin_frames(folder):
+    """A model fitted in Python on frames with text and decimal commas, which format 1 could not hold."""
+
+    def frame(n_rows, seed, shift):
+        rows, rng = table(n_rows, seed, shift).drop(columns="depth"), np.random.default_rng(seed)
+        remarks = [" ".join(rng.choice(["small", "fast", "loud", "soft", "shy"], 6)) for _ in range(n_rows)]
+        return rows.assign(remark=remarks, height=rows["height"].map("{:.3f}".format).str.replace(".", ","))
+
+    model = AutoAdapter().fit(frame(45, 0, 0), CLASSES[draw(45, 0)[1]], X_target=frame(36, 1, 0.6))
+    unshift.save(model, folder / "frames.unshift")
+    later = frame(14, 2, 0.6)
+    expected = {side: results(model, later, domain)[:, 0] for side, domain in (("target", -1), ("source", 1))}
+    later.assign(**expected).to_csv(folder / "frames.csv", index=False)
+
+
 def write_inputs(name, n_rows, seed, shift):
     from PIL import Image
 
@@ -147,4 +162,5 @@ def pin_commands(folder):
 
 if __name__ == "__main__":
     pin_estimators(Path(sys.argv[1]).resolve())
+    pin_frames(Path(sys.argv[1]).resolve())
     pin_commands(Path(sys.argv[1]).resolve())

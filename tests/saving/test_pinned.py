@@ -66,6 +66,15 @@ def test_the_commands_model_of_images(folder, tmp_path, monkeypatch):
     assert asked == ["facebook/dinov2-small"]
 
 
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("*/frames.unshift")), ids=lambda p: p.parent.name
+)
+def test_a_model_fitted_on_frames(path):
+    rows = pd.read_csv(path.with_suffix(".csv"))
+    for side, sample_domain in (("target", -1), ("source", 1)):
+        assert_allclose(results(load(path), rows, sample_domain)[:, 0], rows[side], atol=1e-5)
+
+
 def test_version_1_on_its_fitted_rows(tmp_path):
     X = pd.read_csv(VERSION_1 / "rows.csv").filter(like="x").to_numpy()[:6]
     models = load(VERSION_1 / "estimators.unshift")
