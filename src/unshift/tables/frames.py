@@ -25,7 +25,7 @@ def as_frame(X: Any) -> pd.DataFrame | None:
         return pd.DataFrame(X)
     if isinstance(X, np.ndarray):
         return None
-    if hasattr(X, "columns") and hasattr(X, "compute"):  # Dask's, which narwhals is dropping
+    if hasattr(X, "compute") and hasattr(X, "columns"):  # Dask's, which narwhals is dropping
         return X.compute()
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
