@@ -239,3 +239,17 @@ def test_numbers_that_are_left_out_are_named_in_a_warning(rng):
     with pytest.warns(UserWarning, match=r"features: 'step' \(identifier\); .* pass an array") as caught:
         Preparation().fit(frame)
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ([0.5, 2.5], ["1,718", "2,5"]),
+        (["0,5", "2,5"], ["1.718", "2.5"]),
+        (["0,5", "2,5"], ["1,718", "2,500"]),
+    ],
+)
+def test_later_rows_have_the_targets_decimal_mark_or_else_the_sources(source, target):
+    source, target = (pd.DataFrame({"mass": cells}) for cells in (source, target))
+    model = Preparation("none").fit(source, X_target=target)
+    assert model.transform(target[:1]).tolist() == [[1.718]]

@@ -16,7 +16,7 @@ from ..tables.cells import as_text, match_names
 from ..tables.encoder import Gaps, TableEncoder
 from ..tables.fitting import Choice, by_reason, choose_features, fit_encoder
 from ..tables.frames import flattened, match_by_position, table_of
-from ..tables.numbers import comma_columns
+from ..tables.numbers import decimal_marks
 from ..tables.roles import Role, is_named_like_identifier
 from ..tables.table import Table
 from .inputs import check_not_empty, check_rows, source_mask
@@ -63,15 +63,22 @@ def fit_frames(X: pd.DataFrame, X_target: Any, is_source: np.ndarray) -> tuple[T
     elif X_target is not None:
         target = _table(X_target, "X_target", source.columns)
         target = target.renamed(_names_in_source(source, target))
-    # Kept, since a few later rows may not show by themselves what the comma in 1,500 is.
-    commas = comma_columns(source)
-    for table in filter(None, (source, target)):
-        table.decimal_commas = commas
+    # Where a column's cells leave the mark in 1,500 open, those of the other domain settle it.
+    in_source = decimal_marks(source)
+    in_target = {} if target is None else decimal_marks(target)
+    source.decimal_commas = _with_comma(in_target | in_source)
+    commas = _with_comma(in_source | in_target)
+    if target is not None:
+        target.decimal_commas = commas
     choice = choose_features(source, target, source.columns, given={}, missing=[])
     _warn_of_unused_numbers(source, choice)
     encoder, matrices = fit_encoder(source, target, choice, missing=[], notes=[])
-    encoder.decimal_commas = commas
+    encoder.decimal_commas = commas  # for later rows, which are like the target
     return encoder, matrices
+
+
+def _with_comma(marks: dict[str, str]) -> list[str]:
+    return [column for column, mark in marks.items() if mark == ","]
 
 
 def _warn_of_unused_numbers(source: Table, choice: Choice) -> None:

@@ -61,7 +61,7 @@ class TableEncoder:
     missing
         Words that stand for an empty cell.
     decimal_commas
-        The numbers that a fitted DataFrame held as text with a decimal comma.
+        The numbers that later DataFrames are taken to write with a decimal comma.
     identifiers
         The columns that name a row.
     percents, sizes

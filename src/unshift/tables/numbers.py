@@ -62,14 +62,14 @@ def percent_columns(table: Table, columns: list[str]) -> tuple[str, ...]:
     )
 
 
-def comma_columns(table: Table) -> list[str]:
-    """The columns of text whose cells prove a decimal comma, as 1,5 does."""
+def decimal_marks(table: Table) -> dict[str, str]:
+    """The decimal mark of each column of text whose cells prove one, as 1,5 does."""
 
     def mark(cells: pd.Series) -> str | None:
         return decimal_mark(parse_number(str(cell)) for cell in cells.dropna().iloc[:_CELLS_FOR_COMMAS])
 
     typed = (column for column, dtype in table.frame.dtypes.items() if dtype.kind in "OU")
-    return [column for column in typed if mark(table.frame[column]) == ","]
+    return {column: found for column in typed if (found := mark(table.frame[column]))}
 
 
 def _spread_rows(values: np.ndarray) -> np.ndarray:
