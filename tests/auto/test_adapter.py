@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.datasets import load_digits
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.datasets import load_iris
 
 from unshift import AutoAdapter, datasets
 from unshift.methods.source_only import SourceOnlyClassifier
@@ -17,15 +16,8 @@ def gain(X, y, X_target, y_target):
     return ours.score(X_target, y_target) - plain.score(X_target, y_target)
 
 
-@pytest.fixture(scope="module")
-def digits():
-    X, y = load_digits(return_X_y=True)
-    return X[:1000:2], y[:1000:2], X[1:1000:2], y[1:1000:2]
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learns_checks():
-    check_estimator(AutoAdapter())
+def test_scikit_learns_checks(run_scikit_learns_checks):
+    run_scikit_learns_checks(AutoAdapter())
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1, 30), (1, 1e3), (1, 1e6), (1e4, 0), (1e-3, 0)])
@@ -80,7 +72,7 @@ def test_a_curved_border_silences_the_linear_models():
     y = X[:, 0] * X[:, 1] > 0
     model = AutoAdapter().fit(X[:200], y[:200], X_target=X[200:])
     assert model.score(X[200:], y[200:]) > 0.9
-    assert model.weights_["linear model on columns"] < 0.01
+    assert model.weights_["trees"] > 0.95
     assert sum(model.weights_.values()) == pytest.approx(1)
 
 
@@ -98,12 +90,12 @@ def test_degenerate_input_gives_probabilities(shifted, form):
         assert_allclose(model.predict_proba(form(target)).sum(1), 1)
 
 
-def test_a_sample_keeps_a_rare_class(shifted):
+@pytest.mark.parametrize("max_rows", [100, 10_000])
+def test_a_class_that_was_rare_is_kept_and_does_not_take_over(shifted, max_rows):
     X, y, X_target, y_target = shifted(6000)
     kept = (y < 2) | (np.arange(6000) < 30)
-    model = AutoAdapter(max_rows=100).fit(X[kept], y[kept], X_target=X_target)
-    vote, _ = model.steps_.target.steps
-    assert len(vote.steps[-1].points) == 100
+    model = AutoAdapter(max_rows=max_rows).fit(X[kept], y[kept], X_target=X_target)
+    assert model.source_shares_ == pytest.approx(np.bincount(y[kept]) / kept.sum())
     assert model.score(X_target, y_target) > 0.98
     with pytest.raises(ValueError, match="max_rows must be"):
         AutoAdapter(max_rows=0).fit(X, y)
@@ -125,8 +117,80 @@ def test_it_explains_itself(digits):
     X, y, X_target, _ = digits
     model = AutoAdapter().fit(X, y, X_target=X_target + 20)
     assert model.changed_share_ > 0.05
-    assert f"changed {model.changed_share_:.0%}" in model.explain()[0]
+    assert f"changed {model.changed_share_:.0%}" in model.explain()[1]
+    assert "measuring seems to have changed" in model.explain()[0]
     assert "nothing was adapted" in AutoAdapter().fit(X, y).explain()[0]
+
+
+def test_a_rare_class_keeps_its_share_of_the_probability(rng):
+    X = rng.standard_normal((4000, 6))
+    y = rng.random(4000) < 1 / (1 + np.exp(3.3 - X[:, 0]))
+    model = AutoAdapter().fit(X[:2000], y[:2000], X_target=X[2000:])
+    assert model.predict_proba(X[2000:])[:, 1].mean() == pytest.approx(y.mean(), abs=0.012)
+    assert model.class_shares_[1] == pytest.approx(y.mean(), abs=0.012)
+    assert model.predict(X[2000:]).mean() < y.mean() / 2  # so counting the labels would not do
+
+
+def test_a_faint_band_under_a_varying_baseline(rng):
+    axis, y = np.linspace(0, 1, 160), np.arange(300) % 5
+    baselines = rng.normal(0, 0.2, (300, 3)) @ np.array([axis**0, axis, np.cos(4 * axis)])
+    X = (
+        baselines
+        + 0.04 * np.outer(y, np.exp(-(((axis - 0.3) / 0.07) ** 2)))
+        + rng.normal(2, 3e-4, (300, 160))
+    )
+    assert AutoAdapter().fit(X[:150], y[:150], X_target=X[150:]).score(X[150:], y[150:]) > 0.95
+
+
+def test_columns_that_are_constant_in_the_source_change_nothing(shifted, rng):
+    X, y, X_target, _ = shifted(separation=1)
+    wider = np.c_[X_target, rng.normal(900, 50, (120, 4))]
+    expected = AutoAdapter().fit(X, y, X_target=X_target).predict_proba(X_target)
+    found = AutoAdapter().fit(np.c_[X, np.ones((120, 4))], y, X_target=wider).predict_proba(wider)
+    assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("side", [0, 2])
+def test_a_wild_cell_spoils_only_its_row(shifted, side):
+    task = shifted(300, separation=0.7)
+    expected = AutoAdapter().fit(*task[:3]).predict(task[2][1:])
+    task[side][0, 3] = 99999
+    assert np.mean(AutoAdapter().fit(*task[:3]).predict(task[2][1:]) == expected) > 0.97
+
+
+def test_one_columns_change_of_unit_is_undone_and_named():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    new = X[1::2] * [1, 1, 1, 0.01]
+    model = AutoAdapter().fit(X[::2], y[::2], X_target=new)
+    assert model.score(new, y[1::2]) > 0.9
+    assert "The unit of 'petal width (cm)' changed" in model.explain()[0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_drifted_batch_of_one_class_stays_whole(shifted, seed):
+    X, y, X_target, y_target = shifted(300, separation=1.5, seed=seed)
+    batch = X_target[y_target == 0] + np.random.default_rng(seed).standard_normal(10)
+    model = AutoAdapter().fit(X, y, X_target=batch)
+    assert np.mean(model.predict(batch) == 0) >= np.mean(model.predict(batch, sample_domain=1) == 0) - 0.02
+
+
+def test_weights_change_the_shares_and_a_row_without_any_is_left_out(shifted):
+    X, y, X_target, _ = shifted(300, classes=2, separation=0.2)
+    model = AutoAdapter().fit(X, y, sample_weight=1 + 8 * y)
+    assert model.predict_proba(X_target)[:, 1].mean() == pytest.approx(0.9, abs=0.05)
+    weights = np.arange(300) < 200
+    spoilt = AutoAdapter().fit(X, np.where(weights, y, 7), X_target=X_target, sample_weight=weights)
+    clean = AutoAdapter().fit(X[:200], y[:200], X_target=X_target)
+    assert_allclose(spoilt.predict_proba(X_target), clean.predict_proba(X_target))
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [(np.ones(3), "has shape"), (-np.ones(120), "zero or more"), (np.zeros(120), "zero on every")],
+)
+def test_weights_that_cannot_be_used(shifted, weights, message):
+    with pytest.raises(ValueError, match=message):
+        AutoAdapter().fit(*shifted()[:2], sample_weight=weights)
 
 
 @pytest.mark.parametrize("name", ["coil20", "newsgroups"])

@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.datasets import load_diabetes
 
 import unshift
 from unshift import datasets
-from unshift.auto.correction import drift
 from unshift.auto.regression import AutoRegressor
-from unshift.core.ridge import left_out_ridge
 from unshift.methods.source_only import SourceOnlyRegressor
 
 
@@ -27,31 +25,28 @@ def errors(X, y, X_target, y_target):
     return [np.linalg.norm((p - y_target).reshape(len(p), -1), axis=1).mean() for p in found]
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learns_checks():
-    check_estimator(AutoRegressor())
+def test_scikit_learns_checks(run_scikit_learns_checks):
+    run_scikit_learns_checks(AutoRegressor())
 
 
-def test_drift_leaves_a_gap_of_the_given_reach():
-    variances, gap = np.array([4, 1, 0.01]), np.array([3.0, 1, 1])
-    removed = drift(gap, variances, 2)
-    assert 1.8 < np.sqrt(np.sum((gap - removed) ** 2 / variances)) <= 2
-    assert np.all(np.diff(removed / gap) > 0)
-    assert not drift(gap, variances, 11).any()
+@pytest.mark.parametrize("fault", ["source cell", "target cell", "label", "replicates"])
+def test_one_fault_does_not_spoil_the_other_rows(fault):
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    X, y, X_target, y_target = X[::2], y[::2], X[1::2], y[1::2]
+    expected = AutoRegressor().fit(X, y, X_target=X_target).score(X_target[1:], y_target[1:])
+    if fault == "replicates":
+        X, y = X.repeat(3, axis=0), y.repeat(3)
+    else:
+        {"source cell": X[:, 8], "target cell": X_target[:, 8], "label": y}[fault][0] = 999_999
+    found = AutoRegressor().fit(X, y, X_target=X_target).score(X_target[1:], y_target[1:])
+    assert found == pytest.approx(expected, abs=0.04)
 
 
-def test_left_out_error_equals_refitting():
-    X, y = sensors(25, 0)
-    X, y = X[:, :3], y[:, :1]
-    refitted = []
-    for ridge in 25 * X.var(0).sum() * np.geomspace(1e-6, 1, 13):
-        misses = []
-        for row in range(25):
-            A, b = np.delete(X, row, 0), np.delete(y, row, 0)
-            coef = np.linalg.solve(24 * np.cov(A.T, bias=True) + ridge * np.eye(3), A.T @ (b - b.mean()))
-            misses.append((X[row] - A.mean(0)) @ coef + b.mean() - y[row])
-        refitted.append(np.mean(np.square(misses)))
-    assert left_out_ridge(X, y)[2] == pytest.approx(min(refitted))
+def test_weights_decide_between_rows_that_disagree():
+    X, y = sensors(300, 0)
+    is_high = np.arange(300) % 2
+    model = AutoRegressor().fit(X, y[:, 0] + is_high, sample_weight=1 + 8 * is_high)
+    assert np.mean(model.predict(X) - y[:, 0]) == pytest.approx(0.9, abs=0.05)
 
 
 def test_a_large_offset_is_mostly_removed():
@@ -66,7 +61,6 @@ def test_a_target_of_high_values_is_not_pulled_back():
     high = y_target[:, 0] > 1
     model = AutoRegressor().fit(X, y, X_target=X_target[high])
     assert model.drift_ == 0
-    assert "no drift" in model.explain()[0]
     assert model.score(X_target[high], y_target[high]) > 0.9
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unshift.core.class_shares import inherited_shares, likeliest_shares
+from unshift.core.class_shares import likeliest_shares
 from unshift.core.probabilities import fit_sharpness, softmax
 
 
@@ -13,7 +13,6 @@ def test_calibration_finds_the_factor_that_made_the_labels(rng):
 
 def test_shares_are_recovered_from_overlapping_classes(rng):
     values = rng.normal(np.where(rng.random(5000) < 0.85, 1, -1))
-    probabilities = softmax(np.c_[values, -values])
-    assert likeliest_shares(probabilities)[0] == pytest.approx(0.85, abs=0.02)
-    assert inherited_shares(probabilities, np.array([0.7, 0.3]))[0] == pytest.approx(0.7)
-    assert inherited_shares(probabilities, np.array([0.1, 0.9]))[0] == pytest.approx(0.5)
+    for prior in np.array([[0.5, 0.5], [0.2, 0.8]]):
+        probabilities = softmax(np.c_[values, -values] + np.log(prior))
+        assert likeliest_shares(probabilities, prior)[0] == pytest.approx(0.85, abs=0.02)

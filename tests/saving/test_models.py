@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 
 from unshift import GFK, MEDA, TCA, AdaptedClassifier, AutoAdapter, AutoRegressor, load, save, steps
 from unshift.auto import constants
-from unshift.saving.tags import ESTIMATORS, PATHS, STEPS
+from unshift.saving.tags import ESTIMATORS, KINDS, PATHS, STEPS
 
 
 def test_plain_values_come_back_as_they_were(tmp_path):
@@ -130,7 +130,8 @@ def test_a_missing_field_or_a_wrong_tag_is_refused_at_loading(model, shifted, ta
     records, load_again = tampered(model.fit(X, y, X_target=X_target))
     for record in records:
         whole = dict(record)
-        for name in whole["fields"]:
+        kind = KINDS[whole["tag"]]
+        for name in f"{kind.fields} {kind.fitted}".split():
             record["fields"] = {key: value for key, value in whole["fields"].items() if key != name}
             with pytest.raises(ValueError, match=f"lacks '{name}'"):
                 load_again()

@@ -38,6 +38,7 @@ DENSE_ROWS = [
     (steps.Power(2), X**2),
     (steps.AppendOne(), np.c_[X, np.ones(12)]),
     (steps.chain(steps.Columns(np.array([1])), steps.Flatten()), X[:, 1]),
+    (steps.chain(steps.Columns(np.array([1])), steps.Flatten(), steps.AsColumns()), X[:, [1]]),
     (steps.Softmax(3), softmax(3 * X, axis=1)),
     (steps.KernelProduct(Kernel("rbf", 0.3), X[:4], WEIGHTS), np.exp(-0.3 * cdist(X, X[:4]) ** 2) @ WEIGHTS),
 ]

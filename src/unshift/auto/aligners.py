@@ -13,42 +13,44 @@ from ..core.progress import track
 from ..core.rows import unit_rows
 from ..core.scaling import Scaled, Scaler, stacked
 from ..core.subspaces import truncated_svd
-from ..methods.views import Viewed
+from ..methods.views import View, Viewed
 from ..steps import KernelProduct, Softmax, Step, UnitLength, UnitLinear, chain
 from . import constants
 from .constants import COARSE, FINE, Phase
-from .held_out import calibrate, merits
+from .neighbours import Neighbours
+from .source import Source
 
 
 class Aligner(NamedTuple):
-    source_scaler: Scaler
-    target_scaler: Scaler
+    view: View
+    scaler: Scaler  # the target's
     directions: np.ndarray
     centres: np.ndarray
     coef: np.ndarray
     accuracy: float  # balanced, on held-out source rows
 
-    def embedding(self, source: bool) -> Step:
-        scaler = self.source_scaler if source else self.target_scaler
-        return chain(UnitLinear(self.directions, *scaler), UnitLength())
+    def embedding(self) -> Step:
+        return chain(self.view.read, UnitLinear(self.directions, *self.scaler), UnitLength())
 
     def probabilities(self) -> Step:
-        """For embedded rows."""
+        """For embedded rows, under equal class shares."""
         return chain(KernelProduct(constants.KERNEL, self.centres, self.coef), Softmax())
 
 
 class Embedded:
     """Both domains, each standardised by itself, on their shared principal directions."""
 
-    def __init__(self, viewed: Viewed, labels: np.ndarray, shares: np.ndarray) -> None:
+    def __init__(self, viewed: Viewed, labels: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> None:
         self._labels = labels
+        self._weights = weights
         self._n_classes = len(shares)
-        self._scalers = viewed.own_scalers(shares)
-        source = self._scalers[0].scale(viewed.source).compact()
-        target = self._scalers[1].scale(viewed.target).compact()
+        self._view = viewed.view
+        source_scaler, self._scaler = viewed.own_scalers(shares)
+        source = source_scaler.scale(viewed.source).compact()
+        target = self._scaler.scale(viewed.target).compact()
         count = max(constants.COMPONENTS[viewed.view.name], min(self._n_classes, constants.MOST_COMPONENTS))
         self._directions = _principal_directions(source, target, count)
-        self._points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
+        self.points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
 
     def model(self, graph: sparse.csr_array, graph_weight: float) -> AlignedRidge:
         """Kernel ridge regression on the source that is smooth over the target's graph."""
@@ -57,18 +59,18 @@ class Embedded:
         blocks = [sparse.csr_array((n_source_rows,) * 2), weight * normalised_laplacian(graph)]
         n_landmarks = constants.LANDMARKS_PER_CLASS * self._n_classes
         return AlignedRidge(
-            self._points,
+            self.points,
             self._labels,
             constants.KERNEL,
             sparse.block_diag(blocks, "csr", np.float32),
             max(constants.RIDGE_TIMES_CLASSES / self._n_classes, constants.LEAST_RIDGE),
             n_landmarks=int(np.clip(n_landmarks, constants.FEWEST_LANDMARKS, constants.MOST_LANDMARKS)),
-            source_weights=balancing_weights(self._labels),
+            source_weights=balancing_weights(self._labels, self._weights),
         )
 
     def aligner(self, model: AlignedRidge, sharpness: float, accuracy: float) -> Aligner:
         coef = constants.LOGITS_PER_SCORE * sharpness * model.coefficients()
-        return Aligner(*self._scalers, self._directions, model.centres, coef, accuracy)
+        return Aligner(self._view, self._scaler, self._directions, model.centres, coef, accuracy)
 
 
 def _principal_directions(source: Scaled, target: Scaled, count: int) -> np.ndarray:
@@ -79,31 +81,32 @@ def _principal_directions(source: Scaled, target: Scaled, count: int) -> np.ndar
     return single(directions * is_above_rounding)
 
 
-def fit_aligners(
-    embedded: list[Embedded],
-    labels: np.ndarray,
-    held_out: np.ndarray,
-    graph: sparse.csr_array,
-    purity: float,
-    adapting: bool,
-) -> list[Aligner]:
-    """The aligners, judged on the source's `held_out` rows.
+def fit_aligners(embedded: list[Embedded], source: Source, neighbours: Neighbours) -> list[Aligner]:
+    """One for each embedding, judged on the source's held-out rows.
 
     Stiff models, held to the graph as firmly as its purity allows, first settle which cluster is which class.
     Supple ones then take over their guess and draw the borders.
     """
+    graph, purity = neighbours
+    held_out = source.held_out
     supple = [each.model(graph, FINE.graph_weight) for each in embedded]
-    scores = [constants.LOGITS_PER_SCORE * model.left_out_scores(held_out) for model in supple]
-    sharpnesses = [calibrate(each, labels[held_out]) for each in scores]
-    accuracies = [balanced_accuracy(each, labels[held_out]) for each in scores]
-    if adapting:
-        weights = merits(accuracies)
-        coarse = _coarse_phase(purity)
-        stiff = [each.model(graph, coarse.graph_weight) for each in embedded]
-        guess = _shared_guess(stiff, weights, graph.shape[0])
-        guess = _align_together(stiff, weights, guess, coarse)
-        _align_together(supple, weights, guess, FINE)
+    scores = [constants.LOGITS_PER_SCORE * m.left_out_scores(held_out.rows, held_out.groups) for m in supple]
+    sharpnesses = [held_out.sharpness(each) for each in scores]
+    accuracies = [balanced_accuracy(each, source.labels[held_out.rows]) for each in scores]
+
+    weights = merits(accuracies, max(accuracies))
+    coarse = _coarse_phase(purity)
+    stiff = [each.model(graph, coarse.graph_weight) for each in embedded]
+    guess = _shared_guess(stiff, weights, graph.shape[0])
+    guess = _align_together(stiff, weights, guess, coarse)
+    _align_together(supple, weights, guess, FINE)
     return list(map(Embedded.aligner, embedded, supple, sharpnesses, accuracies))
+
+
+def merits(accuracies: list[float], best: float) -> np.ndarray:
+    """1 for each aligner that is about as accurate as the `best` model, and towards 0 for one that is not."""
+    shortfalls = best - np.array(accuracies) - constants.MERIT_MARGIN
+    return np.exp(-np.maximum(shortfalls, 0) / constants.MERIT_DECAY)
 
 
 def _coarse_phase(purity: float) -> Phase:

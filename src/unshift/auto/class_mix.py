@@ -1,7 +1,7 @@
-"""The target's class shares: what the linear models' votes say, and how far to believe them.
+"""The target's class shares: what the members' votes say, and how far to believe them.
 
-Centring a domain on itself assumes the source's mix of classes. But those votes, which would reveal another
-mix, are themselves biased by the shift. So they count for as much of the shift as they explain.
+Centring a domain on itself assumes the source's mix of classes. But the votes, which would reveal another
+mix, are themselves biased by the shift.
 """
 
 from typing import NamedTuple
@@ -10,64 +10,115 @@ import numpy as np
 
 from ..core.class_shares import PRIOR_ROWS, counted_shares, padded
 from ..core.probabilities import normalised
-from ..core.scaling import Scaled
+from ..methods.views import Viewed
 from . import constants
+from .evidence import ramp
+from .held_out import HeldOut
 
 
-class Gap(NamedTuple):
-    """Squared distances between means of rows, and the source's variance that they compare with."""
+class Means(NamedTuple):
+    """The means of rows of unit length, for each of the source's classes and for the target."""
 
-    whole: float  # from the target to the mean of the source's classes
-    left: float  # from the target to the source with the estimated shares
-    between: float
-    within: float
+    classes: np.ndarray
+    target: np.ndarray
+    counts: np.ndarray  # the rows of each class
+    n_target_rows: int
 
     @classmethod
-    def of(cls, source: Scaled, labels: np.ndarray, target: Scaled, shares: np.ndarray) -> "Gap":
+    def of(cls, viewed: Viewed, labels: np.ndarray) -> "Means":
+        scaler = viewed.pooled_scaler()
+        source, target = (scaler.scale(rows).compact() for rows in (viewed.source, viewed.target))
         counts, n_target_rows = np.bincount(labels), target.stored.shape[0]
-        centres = source.combined((labels[:, None] == np.arange(len(counts))) / counts).T
+        classes = source.combined((labels[:, None] == np.arange(len(counts))) / counts).T
         mean = target.combined(np.full((n_target_rows, 1), 1 / n_target_rows))[:, 0]
-        whole, left = (np.sum((mean - centre) ** 2) for centre in (centres.mean(0), shares @ centres))
-        within = 1 - np.sum(centres**2, axis=1)  # the rows have unit length
-        between = centres.var(axis=0).sum() - np.mean(within / counts)
-        return cls(*(max(float(size), 1e-9) for size in (whole, left, between, within.mean())))
+        return cls(classes, mean, counts, n_target_rows)
 
-    def explained(self) -> float:
-        """How much of the gap the estimated shares close, from 0 to 1."""
-        return max(1 - self.left / self.whole, 0)
+    def gap(self, shares: np.ndarray) -> float:
+        """The squared distance from the target to the source as it would be with these shares."""
+        return float(np.sum((self.target - shares @ self.classes) ** 2))
 
-    def credit(self) -> float:
-        """From 0 to 1, whether what is left is too small to hide a class from the linear models."""
-        return max(1 - self.left / (self.whole + self.between), 0) ** 2
+    def variance(self, shares: np.ndarray) -> float:
+        """That of the source's rows under these shares."""
+        return max(1 - float(np.sum((shares @ self.classes) ** 2)), 1e-9)
 
-    def apart(self) -> float:
-        """0 while the domains overlap, rising to 1 where the linear models' votes mean nothing."""
-        gap = self.left / (self.between + self.within)
-        return float(np.interp(gap, [constants.OVERLAPPING_GAP, constants.DISJOINT_GAP], [0, 1]))
+    def chance(self, shares: np.ndarray) -> float:
+        """The gap that sampling alone would give on average."""
+        return self.variance(shares) * float(np.sum(shares**2 / self.counts) + 1 / self.n_target_rows)
+
+    def explained(self, shares: np.ndarray, usual: np.ndarray) -> float:
+        """From 0 to 1, how much of the gap under the `usual` shares these others close, chance apart."""
+        left = max(self.gap(shares) - self.chance(shares), 0)
+        whole = max(self.gap(usual) - self.chance(usual), 1e-9)
+        return max(1 - left / whole, 0)
+
+
+def votes_explained(votes: np.ndarray, usual: np.ndarray, held_out: HeldOut, ratios: np.ndarray) -> float:
+    """From 0 to 1, how nearly the target's `votes` are the `usual` held-out ones, with classes so rescaled.
+
+    Picking rows by their features, such as all above some age, moves the mean as a changed mix does, but
+    leaves the probabilities right. It cuts the votes' distribution, where a changed mix only reweighs it.
+    """
+    if not len(usual):
+        return 0.0
+    direction = ratios - ratios.mean()
+    of_target, of_source = np.sort(votes @ direction), usual @ direction
+    below = np.searchsorted(of_target, np.sort(of_source)) / len(of_target)
+
+    def misfit(weights: np.ndarray) -> float:
+        """Kolmogorov's distance, beyond what chance gives."""
+        weights = normalised(weights)[np.argsort(of_source)]
+        chance = np.sqrt(weights @ weights + 1 / len(of_target))
+        return max(float(np.abs(np.cumsum(weights) - below).max() - chance), 0)
+
+    mixed = held_out.weights * (held_out.truth @ ratios)
+    return max(1 - misfit(mixed) / max(misfit(held_out.weights), 1e-9), 0)
+
+
+def unanimity(counted: np.ndarray, usual: np.ndarray) -> float:
+    """From 0 to 1, how nearly all votes went to one class."""
+    first = counted.argmax()
+    return ramp((counted[first] - usual[first]) / (1 - usual[first]), constants.UNANIMITY)
 
 
 class Mix(NamedTuple):
-    expected: np.ndarray  # what there was reason to expect
-    counted: np.ndarray  # what the linear models voted for
-    gap: Gap
+    usual: np.ndarray  # the source's shares
+    counted: np.ndarray  # those of the members' votes on the target as given
+    explained: float  # how much of the gap the counted shares close
+    refuted: float  # from 0 to 1, how plainly the target holds all classes, whatever was counted
+    single: float  # from 0 to 1, how plainly it holds only the class that nearly all votes went to
+
+    @classmethod
+    def of(cls, means: Means, usual: np.ndarray, counted: np.ndarray, spread: float) -> "Mix":
+        """`spread` is that of the class scores of the target, standardised by itself, over the source's.
+
+        Rows of one class have no differences between classes to spread their scores. So a full spread shows
+        that lopsided votes are the shift's doing, if the domains lie far enough apart to mislead them.
+        """
+        equal = normalised(np.ones(len(usual)))
+        explained = max(1 - means.gap(counted) / max(means.gap(equal), 1e-9), 0)
+        apart = ramp(means.gap(counted) / means.variance(equal), constants.APART_GAP)
+        unanimous = unanimity(counted, usual)
+        spans = constants.FULL_SPREAD, constants.FULL_SPREAD_IF_UNANIMOUS
+        full = np.average([ramp(spread, span) for span in spans], weights=[1 - unanimous, unanimous])
+        refuted = float(full) * apart * (1 - explained**2)
+        return cls(usual, counted, explained, refuted, unanimous * (1 - refuted))
 
     def for_centring(self) -> np.ndarray:
-        """The counted shares, drawn most of the way to the expected ones if they explain nothing."""
-        doubt = constants.MOST_DOUBT * (1 - self.gap.explained())
-        return padded(normalised(self.counted ** (1 - doubt) * self.expected**doubt))
+        """The counted shares, drawn towards the usual ones as far as they explain nothing or are refuted."""
+        doubt = constants.MOST_DOUBT * (1 - self.explained)
+        shares = normalised(self.counted ** (1 - doubt) * self.usual**doubt)
+        return padded(shares + self.refuted * (self.usual - shares))
 
-    def prior(self, base: np.ndarray, votes: np.ndarray) -> np.ndarray:
-        """A factor on each class's adapted vote, given the votes already multiplied by `base`.
+    def tilt(self, votes: np.ndarray) -> np.ndarray:
+        """A factor on each class's share of the adapted `votes`, which keeps a batch of one class whole.
 
-        Mildly uneven votes are as likely to be the shift's doing as the truth, and a prior would entrench
-        them. So it acts where the linear and the adapted votes are both lopsided, and against a class that
-        wins few of either while the linear models are credible.
+        Mildly uneven votes are as likely to be the shift's doing as the truth, and a factor would entrench
+        them. So it acts where the votes are lopsided both before and after adaptation.
         """
-        counts = np.array([self.counted, counted_shares(votes)])
-        shares = normalised(len(votes) * counts + PRIOR_ROWS * base)
-        divergence = np.sum(shares * np.log(shares / base), axis=1)
-        lopsidedness = np.clip(divergence / np.log(len(base)), 0, 1)
+        before = self.counted + self.refuted * (self.usual - self.counted)
+        shares = normalised(len(votes) * np.array([before, counted_shares(votes)]) + PRIOR_ROWS * self.usual)
+        divergence = np.sum(shares * np.log(shares / self.usual), axis=1)
+        lopsidedness = np.clip(divergence / np.log(len(self.usual)), 0, 1)
         power = constants.TILT_POWER * np.sqrt(lopsidedness.prod())
-        tilt = (padded(shares.mean(0)) / padded(base)) ** power
-        presence = np.minimum(padded(counts.mean(0)) / (constants.PRESENT_SHARE * self.expected), 1)
-        return normalised(base * tilt * presence ** self.gap.credit())
+        # Bayes' rule undoes the source's shares once. Any more would hand every row to a class that was rare.
+        return padded(shares.mean(0)) ** power / padded(self.usual) ** min(power, 1)

@@ -1,4 +1,7 @@
-"""The defaults' tuning constants. A saved model stores its own, so these are free to change."""
+"""The defaults' tuning constants. A saved model stores its own, so these are free to change.
+
+A pair called a span is where a share starts to rise from 0, and where it reaches 1.
+"""
 
 from typing import NamedTuple
 
@@ -8,29 +11,139 @@ from ..core.kernels import Kernel
 
 # Samples
 
-# The source's sample is twice the target's, unless that makes more than this many dense entries.
+# For classes, the source's sample is twice the target's, unless that makes more than this many dense entries.
 SOURCE_ENTRIES = 2**25
+# For amounts, the most rows of each domain.
+REGRESSION_ROWS = 20_000
+# Of wider sparse rows, only the columns that are most often filled are read.
+MOST_SPARSE_COLUMNS = 20_000
+# How many principal components are taken of wide rows, and up to what size all of them are. Ridge regression
+# needs no iteration, so it can afford more.
+CLASS_COMPONENTS, AMOUNT_COMPONENTS = (60, 300), (256, 1024)
+
+# Wild cells and changes of unit
+
+# The bulk of a column is found from this many rows, and not at all from fewer than the fewest.
+BULK_ROWS, FEWEST_BULK_ROWS = 2000, 10
+# A column that is filled less often than this has no bulk: every entry is rare.
+LEAST_FILLED = 0.1
+# The share of entries at each end that lies outside the bulk, which is the most that can be wild.
+TAIL_SHARE = 0.02
+# A cell is wild this many widths of the bulk outside it: 14 standard deviations of a normal column. A label
+# must lie farther, since the long tail of claims or prices is part of their mean.
+WILD_REACH, WILD_LABEL_REACH = 3, 20
+# A column's spread seldom changes by this factor unless its unit did.
+PLAIN_FACTOR = 8
+# Its range, spread and size must then agree on the factor to within this much. A failing sensor's do not.
+UNIT_AGREEMENT = 1.5
 
 # Held-out source rows
 
-# A small source is held out a quarter at a time. Of a larger one, a single part of this size is enough.
-FOLDS, HELD_OUT_ROWS = 4, 600
-# A member this near to the best one's accuracy is as good. Its merit falls by e for each further MERIT_DECAY.
-MERIT_MARGIN, MERIT_DECAY = 0.02, 0.05
+# Up to FOLDED_ROWS, every row is held out in turn. Of a larger source, about HELD_OUT_ROWS are enough.
+FOLDS, FOLDED_ROWS, HELD_OUT_ROWS = 4, 2400, 2000
+# A row's replicates lie within this share of the distance to its neighbour of that rank.
+REPLICATE_DISTANCE, MOST_REPLICATES = 0.2, 25
 # The factors tried in calibration. Wider ones would let a few lucky rows make a member certain.
 SHARPNESSES = np.geomspace(0.5, 8, 13)
 # Added to each probability in calibration, which bounds what one wrong label can cost.
 PROBABILITY_FLOOR = 1e-3
 
+# The members' weights
+
+# Added to Brier scores: which of two almost perfect classifiers holds up on the target is a matter of luck.
+CLASS_ERROR_FLOOR = 0.05
+# The same for squared errors in amounts of variance 1, where small differences last.
+AMOUNT_ERROR_FLOOR = 0.01
+# The choice that usually holds up best under a shift stays, unless another has under this part of its error.
+CLEARLY_LESS_ERROR = 0.9
+# Narrow rows count as a table if the linear model's Brier score is above this, so that classes overlap.
+OVERLAP_ERROR = 0.1
+# In a table, the trees' weight falls as this power of the target's distance, since they cannot extrapolate.
+TREE_DISCOUNT_POWER = 4
+# A member with a quarter more error gets half the weight. Under a shift, near equals are best averaged.
+ERROR_POWER = 3
+# A member with less than this part of the best one's weight is not worth its time on later rows.
+LEAST_WEIGHT = 0.03
+
 # The linear models
 
-# Weak regularisation, since the rows have unit length; the few steps of L-BFGS regularise too.
-LINEAR_C = 10
+# scikit-learn's C on standardised columns, from noisy tables to spectra.
+LINEAR_STRENGTHS = (0.003, 0.03, 0.5, 10, 1e4)
+# The one that usually holds up best under a shift.
+USUAL_STRENGTH = 0.5
+# The same on rows of unit length; the few steps of L-BFGS regularise too.
+UNIT_ROW_STRENGTH = 10
 LINEAR_SOLVER = {"maxiter": 40, "ftol": 1e-4, "maxcor": 5}
 # The intercept's own feature: about as large as unit rows are along their main directions.
 INTERCEPT_FEATURE = 0.3
-# Both linear models together, against 1 for each aligner. At equal merit they get a quarter of the vote.
-LINEAR_WEIGHT = 0.6
+# The ridge penalties tried on wide columns.
+COLUMN_PENALTIES = (30, 1000)
+# How far past the source's range a column, and a predicted amount, may go, in widths of that range.
+COLUMN_MARGIN, OUTPUT_MARGIN = 0.5, 0.5
+
+# The kernel regression
+
+# These bound the time of a fit.
+KERNEL_COMPONENTS, KERNEL_LANDMARKS = 256, 400
+# The kernel's γ times the rows' total variance: wide, so that it bends gently.
+KERNEL_GAMMA = 0.25
+# The span of the target's distance over which a member that strays from the trees is taken to extrapolate.
+EXTRAPOLATING_DISTANCE = (1.2, 2)
+# The most that straying from the trees multiplies a member's error by.
+MOST_STRAYING = 3
+
+# The trees
+
+# Trees are added until PATIENCE more have not lowered the held-out squared error by LEAST_PROGRESS.
+MOST_TREES, PATIENCE, LEAST_PROGRESS = 200, 10, 5e-4
+# A tree's leaves fill the bits of one 32-bit number.
+LEAVES, LEARNING_RATE = 32, 0.15
+# Added to a leaf's curvature, so that a few sure rows cannot take a huge step.
+LEAF_PENALTY = 1
+# A leaf holds at least one row for this many of the source's, within these bounds.
+ROWS_PER_LEAF_ROW, LEAF_ROWS = 60, (2, 5)
+# A split tries half of the columns, up to this many.
+MOST_COLUMNS_A_SPLIT = 50
+# Of wide rows, or of more than TREE_COLUMNS with the categories, the trees get only the most telling.
+TREE_COLUMNS, TELLING_COLUMNS = 300, 64
+# A tree's time grows with the classes, and beyond this many its leaves are too few for them.
+MOST_TREE_OUTPUTS = 32
+
+# The evidence
+
+# The level at which two domains count as different.
+SIGNIFICANCE = 0.005
+# Distances are taken on this many rows a side and columns, to this many nearest source rows.
+REGION_ROWS, REGION_COLUMNS, REGION_NEIGHBOURS = 1000, 512, 3
+# Added to distances in standard units, since rows of few values may all have copies.
+LEAST_DISTANCE = 0.02
+# The spans of `brought_back` over which the correction comes in. Amounts need more, because correcting a
+# target whose values really rose erases the answer.
+CLASS_EVIDENCE, AMOUNT_EVIDENCE = (1, 1.25), (1.2, 2)
+# For amounts, distances are taken on this many whitened components.
+DRIFT_COMPONENTS = 30
+# Rescaling each column adds noise, so it must fit better than an offset alone by this factor.
+GAIN_MARGIN = 1.25
+# The span of measured columns over which rows count as wide.
+WIDE_COLUMNS = (128, 256)
+# Narrow rows are aligned over this span of purity, and of the target's distance from the source's region.
+CLUSTERED_PURITY, LEAVING_DISTANCE = (0.55, 0.8), (1.1, 1.4)
+
+# The class mix
+
+# A changed mix is believed as this power of the share of the gap that it explains. In a table, much of any
+# gap lies along the direction between two classes by chance.
+MIX_BELIEF_POWER = 4
+# How far counted shares that explain nothing are drawn back to the source's.
+MOST_DOUBT = 0.5
+# The spans over which lopsided votes are refuted: of the spread of the target's class scores over the
+# source's, and of the squared gap over the source's variance.
+FULL_SPREAD, APART_GAP = (0.75, 0.95), (0.4, 1)
+# The span over which votes count as unanimous, as a part of the way from the source's share to all of them.
+# Splitting a batch that is right as it is does most harm, so that takes a fuller spread.
+UNANIMITY, FULL_SPREAD_IF_UNANIMOUS = (0.75, 0.9), (0.85, 0.95)
+# The power of a wholly lopsided count in the tilt. It must outweigh votes that assume equal shares.
+TILT_POWER = 5
 
 # The target's graph
 
@@ -39,23 +152,12 @@ N_NEIGHBOURS = 5
 PURITY_ROWS, PURITY_GROUPS = 2000, 40
 # The graph is built in the first view, unless the second is purer by more than this, which chance can give.
 PURITY_MARGIN = 0.05
+# It is built again on an aligner's components if they are purer by this much, as with noisy counts of genes.
+EMBEDDED_PURITY_MARGIN = 0.15
 # The neighbours' share of a row's vote rises with purity, but always leaves the row a say of its own.
 NEIGHBOUR_SHARE_PER_PURITY, MOST_NEIGHBOUR_SHARE = 2, 0.6
 # Added to a later row's distances from fitted ones. It is above float32's rounding of a cosine.
 NEIGHBOUR_SOFTENING = 1e-5
-
-# The class mix
-
-# The domains start to count as apart, and are wholly so, at these squared gaps over the source's variance.
-OVERLAPPING_GAP, DISJOINT_GAP = 2, 6
-# How far counted shares that explain nothing are drawn back to the expected ones.
-MOST_DOUBT = 2 / 3
-# The power of a wholly lopsided count in the prior. It must outweigh votes that assume equal shares.
-TILT_POWER = 5
-# A class that wins less than this part of its expected share is marked down.
-PRESENT_SHARE = 0.5
-# The adapted vote is balanced, and takes this power of the shares as its prior: half-way to believing them.
-PRIOR_POWER = 0.5
 
 # The aligners
 
@@ -89,24 +191,9 @@ STIFFNESS_PER_ODDS, MOST_STIFFNESS = 2, 11
 # Takes over that guess and draws the borders, which the stiff models blur.
 FINE = Phase(graph_weight=0.6, alignment_weight=4, max_rounds=10)
 
-# The vote
-
-# Averaging members and neighbours makes them more often right but no surer, which this power makes up for.
+# An aligner this near to the best held-out accuracy is as good. Each MERIT_DECAY more divides its merit by e.
+MERIT_MARGIN, MERIT_DECAY = 0.04, 0.05
+# The other members keep the rest, which holds a batch of one class together.
+MOST_ALIGNER_WEIGHT = 0.9
+# Averaging aligners and neighbours makes them more often right but no surer, which this power makes up for.
 VOTE_POWER = 1.3
-
-# Regression
-
-# The most rows of each domain, principal components and landmarks, which bound the time of a fit.
-REGRESSION_ROWS, REGRESSION_COMPONENTS, REGRESSION_LANDMARKS = 20_000, 256, 400
-# How many standard deviations the target's mean may lie from the source's and still be taken at its word.
-REACH = 2.5
-# The dampings tried in search of the least drift, from none to all of the gap.
-DAMPINGS = np.append(0, np.geomspace(1e-4, 1e6, 100))
-# How far past the source's range a column, and a prediction, may go, in widths of that range.
-COLUMN_MARGIN, OUTPUT_MARGIN = 0.1, 0.5
-# The kernel's γ times the rows' total variance: wide, so that it bends gently.
-REGRESSION_GAMMA = 0.25
-# Added to errors on outputs of variance 1, so that two almost perfect fits are not told apart.
-ERROR_FLOOR = 0.01
-# The power of the errors' ratio in the blend: a model with a fifth more error gets a third of the weight.
-ERROR_POWER = 4

@@ -1,30 +1,67 @@
 """The target's neighbour graph, and how far it can be believed."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
-from ..core.blocks import sample_indices
+from ..core.blocks import sample_rows
 from ..core.class_shares import shares_of
-from ..core.graph import mutual_graph
+from ..core.graph import mutual_graph, propagate, random_walk
 from ..core.scaling import Scaled
 from ..methods.settings import MOST_EXACT_ROWS
 from ..methods.views import Viewed
 from . import constants
+from .source import Source
 
 
-def link_target(views: list[Viewed], labels: np.ndarray) -> tuple[sparse.csr_array, float]:
-    """The target's graph, and its likely purity; in the first view unless the second is clearly purer."""
-    scalers = [viewed.own_scalers(shares_of(labels)) for viewed in views]
+class Neighbours(NamedTuple):
+    graph: sparse.csr_array
+    purity: float
+
+    @classmethod
+    def among(cls, rows: Scaled, purity: float) -> "Neighbours":
+        return cls(mutual_graph(rows.links(constants.N_NEIGHBOURS, MOST_EXACT_ROWS)), purity)
+
+    def share(self) -> float:
+        """The share of a row's vote that its neighbours have earned."""
+        return min(constants.NEIGHBOUR_SHARE_PER_PURITY * self.purity, constants.MOST_NEIGHBOUR_SHARE)
+
+    def smooth(self, probabilities: np.ndarray, share: float) -> np.ndarray:
+        return propagate(probabilities, random_walk(self.graph), share)
+
+
+def purest_view(views: list[Viewed], source: Source) -> tuple[Viewed, float]:
+    """The view for the target's graph, and its purity: the first, unless the second is clearly purer."""
     n_target_rows = views[0].target.shape[0]
-    kept = sample_indices(len(labels), min(constants.PURITY_ROWS, constants.PURITY_GROUPS * n_target_rows))
-    purities = [
-        purity(source_scaler.scale(viewed.source[kept]).compact(), labels[kept], n_target_rows)
-        for viewed, (source_scaler, _) in zip(views, scalers, strict=True)
-    ]
+    kept = _judged_rows(source, n_target_rows)
+    purities = []
+    for viewed in views:
+        scaler, _ = viewed.own_scalers(source.shares)
+        rows = scaler.scale(viewed.source[kept]).compact()
+        purities.append(purity(rows, source.labels[kept], n_target_rows))
     best = 1 if purities[1] > purities[0] + constants.PURITY_MARGIN else 0
-    _, target_scaler = scalers[best]
-    target = target_scaler.scale(views[best].target).compact()
-    return mutual_graph(target.links(constants.N_NEIGHBOURS, MOST_EXACT_ROWS)), purities[best]
+    return views[best], purities[best]
+
+
+def link_target(viewed: Viewed, shares: np.ndarray, purity: float) -> Neighbours:
+    _, scaler = viewed.own_scalers(shares)
+    return Neighbours.among(scaler.scale(viewed.target).compact(), purity)
+
+
+def purer_neighbours(neighbours: Neighbours, embeddings: list[np.ndarray], source: Source) -> Neighbours:
+    """Those in one of the embeddings of both domains, if it is clearly purer; or else the same."""
+    n_target_rows = neighbours.graph.shape[0]
+    kept = _judged_rows(source, n_target_rows)
+    purities = [purity(Scaled(points[kept]), source.labels[kept], n_target_rows) for points in embeddings]
+    if max(purities) <= neighbours.purity + constants.EMBEDDED_PURITY_MARGIN:
+        return neighbours
+    return Neighbours.among(Scaled(embeddings[np.argmax(purities)][-n_target_rows:]), max(purities))
+
+
+def _judged_rows(source: Source, n_target_rows: int) -> np.ndarray:
+    size = min(constants.PURITY_ROWS, constants.PURITY_GROUPS * n_target_rows)
+    return sample_rows(source.held_out.distinct, size)
 
 
 def purity(source: Scaled, labels: np.ndarray, n_target_rows: int) -> float:

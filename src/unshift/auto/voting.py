@@ -1,75 +1,79 @@
-"""How the fitted members decide a row, as steps."""
+"""How the members, the aligners and a row's neighbours decide it together, as steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..methods.views import View
-from ..steps import Branches, Concatenate, Pick, Scale, Softmax, Step, UnitLength, UnitSum, WeightedSum, chain
+from ..core.backend import Array, single
+from ..core.probabilities import normalised
+from ..steps import (
+    Branches,
+    Concatenate,
+    NeighbourAverage,
+    Pick,
+    Power,
+    Scale,
+    Step,
+    UnitLength,
+    UnitSum,
+    chain,
+)
+from . import constants
 from .aligners import Aligner
-from .linear_models import LinearModel
+from .members import apply, blend
+from .source import Source
 
-
-class Members(NamedTuple):
-    """One view's members, with their shares of the adapted vote."""
-
-    view: View
-    linear: LinearModel
-    aligner: Aligner
-    linear_weight: float
-    aligner_weight: float
-
-    def outputs(self, source: bool) -> Step:
-        """The linear model's scores, for the row as given and as corrected, and the aligner's embedding."""
-        outputs = {"scores": self.linear.scores(), "embedding": self.aligner.embedding(source)}
-        if not source:
-            corrected = self.linear.after_correction(self.aligner.source_scaler, self.aligner.target_scaler)
-            outputs["corrected"] = corrected.scores()
-        return chain(self.view.read, Branches.of(outputs))
-
-    def pick(self, output: str) -> Step:
-        return Pick([self.view.name, output])
+_MEMBERS = "members"
 
 
 class Vote(NamedTuple):
-    """The steps of the vote. `outputs` takes rows, and every other takes its result."""
+    """`outputs` takes whole rows, and every other step takes its result."""
 
-    members: list[Members]
-    corrected_share: float  # of a linear model's adapted vote; the row as given has the rest
-    source: bool
+    source: Source
+    members: Step
+    aligners: list[Aligner]
+    aligner_weights: np.ndarray  # the members have the rest
 
-    def outputs(self) -> Step:
-        return Branches.of({each.view.name: each.outputs(self.source) for each in self.members})
+    def outputs(self) -> Branches:
+        """The members' probabilities, and each aligner's embedding."""
+        embeddings = {each.view.name: chain(self.source.columns, each.embedding()) for each in self.aligners}
+        return Branches.of({_MEMBERS: self.members, **embeddings})
 
-    def adapted(self) -> Step:
-        """All members' probabilities under equal class shares."""
-        steps: list[Step] = []
-        weights = []
-        for each in self.members:
-            steps += [self._linear_vote(each), chain(each.pick("embedding"), each.aligner.probabilities())]
-            weights += [each.linear_weight, each.aligner_weight]
-        return chain(WeightedSum(steps, weights), UnitSum())
+    def outputs_of(self, rows: Array) -> dict[str, np.ndarray]:
+        outputs = self.outputs()
+        return {name: apply(step, rows) for name, step in zip(outputs.names, outputs.steps, strict=True)}
 
-    def _linear_vote(self, members: Members) -> Step:
-        as_given = chain(members.pick("scores"), Softmax())
-        if self.source:
-            return as_given
-        corrected = chain(members.pick("corrected"), Softmax())
-        return WeightedSum([as_given, corrected], [1 - self.corrected_share, self.corrected_share])
+    def joint(self) -> Step:
+        """All their probabilities, under the source's class shares."""
+        votes: list[Step] = [Pick([_MEMBERS])]
+        for each in self.aligners:
+            votes.append(
+                chain(Pick([each.view.name]), each.probabilities(), Scale(self.source.shares), UnitSum())
+            )
+        return blend(votes, [1 - self.aligner_weights.sum(), *self.aligner_weights])
 
-    def unadapted(self) -> Step:
-        """The linear models' calibrated probabilities for the row as given, under equal class shares."""
-        steps: list[Step] = [chain(m.pick("scores"), Softmax(m.linear.sharpness)) for m in self.members]
-        return chain(WeightedSum(steps, [each.linear_weight for each in self.members]), UnitSum())
+    def tilted(self, factors: np.ndarray) -> Step:
+        return chain(self.joint(), Scale(factors), UnitSum())
 
-    def blended(
-        self, adaptation_weight: float, adapted_prior: np.ndarray, unadapted_prior: np.ndarray
-    ) -> Step:
-        adapted = chain(self.adapted(), Scale(adapted_prior), UnitSum())
-        unadapted = chain(self.unadapted(), Scale(unadapted_prior), UnitSum())
-        return WeightedSum([adapted, unadapted], [adaptation_weight, 1 - adaptation_weight])
+    def with_neighbours(self, own: Step, outputs: dict, smoothed: np.ndarray, share: float) -> Step:
+        """Keeps the target's `smoothed` probabilities, for its own rows and for those that come later."""
+        weights = normalised(self.aligner_weights).tolist()
+        parts: list[Step] = [
+            chain(Pick([each.view.name]), Scale(weight))
+            for each, weight in zip(self.aligners, weights, strict=True)
+        ]
+        embedding = chain(Concatenate(parts), UnitLength())
+        return NeighbourAverage(
+            own,
+            embedding,
+            points=single(embedding(outputs)),
+            probabilities=single(smoothed),
+            share=share,
+            n_neighbors=constants.N_NEIGHBOURS,
+            softening=constants.NEIGHBOUR_SOFTENING,
+        )
 
-    def embedding(self) -> Step:
-        """The aligners' embeddings side by side, each as large as its weight, at unit length."""
-        parts: list[Step] = [chain(m.pick("embedding"), Scale(m.aligner_weight)) for m in self.members]
-        return chain(Concatenate(parts), UnitLength())
+    @staticmethod
+    def sharpened(aligned_share: float) -> Step:
+        """For the averaged probabilities."""
+        return chain(Power(1 + (constants.VOTE_POWER - 1) * aligned_share), UnitSum())

@@ -97,16 +97,17 @@ class AlignedRidge:
         """Each class's score for the fitted rows from `first` on."""
         return to_numpy(matmul(self._design[first:], self._weights))
 
-    def left_out_scores(self, rows: np.ndarray) -> np.ndarray:
-        """The unaligned scores that these source rows would each get if its own label were withheld."""
+    def left_out_scores(self, rows: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+        """The unaligned scores that these source rows would each get without their own group's labels."""
         design = self._design[rows]
         if self._nystrom is None:
             influence = self._inverse(like(np.arange(len(self._marks))[:, None] == rows, design))
         else:
             influence = self._inverse(design.T)
-        leverage = self._marks[rows] * to_numpy((design * influence.T).sum(1))
+        influence = self._marks[rows, None] * to_numpy(influence.T)
         truth = self._labels[rows, None] == np.arange(self._n_classes)
-        return left_out(to_numpy(matmul(design, self._free_weights)), truth, leverage)
+        fitted = to_numpy(matmul(design, self._free_weights))
+        return left_out(fitted, truth, to_numpy(design), influence, groups)
 
     def coefficients(self) -> Array:
         """β, with a row for each of `centres`."""

@@ -9,9 +9,7 @@ PRIOR_ROWS = 5
 # Spread over all classes, since one that seems absent may only be misread.
 _RESERVED_SHARE = 0.05
 # Enough for the shares to settle to within their sampling error.
-_ROUNDS = 30
-# The mixes that are tried between equal shares and the source's: one every tenth of the way.
-_MIXES = 11
+_ROUNDS = 50
 
 
 def shares_of(labels: np.ndarray, n_classes: int = 0) -> np.ndarray:
@@ -29,15 +27,10 @@ def padded(shares: np.ndarray) -> np.ndarray:
     return normalised(shares + _RESERVED_SHARE / len(shares))
 
 
-def likeliest_shares(probabilities: np.ndarray) -> np.ndarray:
-    """Shares by expectation-maximisation (Saerens et al. 2002), from probabilities under equal shares."""
-    shares = normalised(np.ones(probabilities.shape[1]))
+def likeliest_shares(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Shares by expectation-maximisation (Saerens et al. 2002), from probabilities under `prior`."""
+    likelihoods = probabilities / prior
+    shares = prior
     for _ in range(_ROUNDS):
-        shares = normalised(normalised(probabilities * shares).sum(0) + PRIOR_ROWS / len(shares))
+        shares = normalised(normalised(likelihoods * shares).sum(0) + PRIOR_ROWS * prior)
     return shares
-
-
-def inherited_shares(probabilities: np.ndarray, source_shares: np.ndarray) -> np.ndarray:
-    """The likeliest shares between the source's and equal ones: one number to fit, so it is hard to fool."""
-    mixes = np.linspace(1 / len(source_shares), source_shares, _MIXES)
-    return mixes[np.log(probabilities @ mixes.T + 1e-9).sum(0).argmax()]

@@ -6,7 +6,7 @@ from scipy import sparse
 from .backend import Array, matmul, namespace, to_numpy, top_k
 from .blocks import row_slices
 from .progress import track
-from .rows import scale_rows
+from .rows import scale_rows, squared_lengths
 
 # Among more rows than this, neighbours are sought within random groups, which keeps the cost linear.
 GROUP_ROWS = 8192
@@ -16,6 +16,8 @@ _ONE_WAY_WEIGHT = 0.2
 _SELF_WEIGHT = 0.3
 # Rounds of label propagation. Rows that are more links apart than this have little to say of each other.
 _ROUNDS = 8
+# A squared distance under this share of a row's squared length is float64's rounding.
+_ROUNDING = 1e-12
 
 
 def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -33,6 +35,15 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
             found.append(top_k(products, count))
     values, indices = (np.concatenate([to_numpy(part) for part in side]) for side in zip(*found, strict=True))
     return values, indices
+
+
+def nearest_distances(queries: np.ndarray, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's Euclidean distances from its `count` nearest `rows`, and which those are, in no order."""
+    lifted = np.c_[2 * queries, -np.ones(len(queries))]
+    closeness, found = nearest(lifted, np.c_[rows, squared_lengths(rows)], count)
+    lengths = squared_lengths(queries)[:, None]
+    squares = lengths - closeness
+    return np.sqrt(np.where(squares > _ROUNDING * lengths, squares, 0)), found
 
 
 def neighbour_links(

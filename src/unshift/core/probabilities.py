@@ -16,9 +16,9 @@ def normalised(weights: Array) -> Array:
     return weights / namespace(weights).sum(weights, axis=-1, keepdims=True)
 
 
-def balancing_weights(labels: np.ndarray) -> np.ndarray:
-    """Row weights that average 1 and give each class the same total."""
-    weights = 1 / np.bincount(labels)[labels]
+def balancing_weights(labels: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
+    """Row weights that average 1 and give each class the same total, shared out within it as `given`."""
+    weights = (1 if given is None else given) / np.bincount(labels, given)[labels]
     return weights / weights.mean()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .backend import Array, double, like, matmul, namespace, to_numpy
+from .backend import Array, dense, double, like, matmul, namespace, to_numpy
 from .blocks import reduce_rows
 
 
@@ -20,6 +20,16 @@ class Moments(NamedTuple):
 
 def squared_lengths(X: Array) -> Array:
     return X.multiply(X).sum(axis=1) if sparse.issparse(X) else namespace(X).einsum("ij,ij->i", X, X)
+
+
+def filled_shares(X: Array) -> np.ndarray:
+    """The share of each column's entries that are not zero."""
+    return np.ravel((X != 0).sum(0)) / X.shape[0]
+
+
+def column_ranges(X: Array) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest entry."""
+    return double(np.ravel(dense(X.min(0)))), double(np.ravel(dense(X.max(0))))
 
 
 def scale_rows(X: Array, factors: Array) -> Array:

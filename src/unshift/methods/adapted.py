@@ -58,7 +58,7 @@ class _Adapted(Estimator):
         if weights is not None and has_fit_parameter(model, "sample_weight"):
             options["sample_weight"] = weights[kept]
         elif weights is not None:
-            drawn = _draw_by_weight(weights[kept], None if domains.y is None else domains.y[kept])
+            drawn = draw_by_weight(weights[kept], None if domains.y is None else domains.y[kept])
             source, kept = source[drawn], kept[drawn]
         if not isinstance(model, Estimator):
             source = to_numpy(source)
@@ -76,7 +76,7 @@ class _Adapted(Estimator):
         return self.adapter_.steps_.then(PerDomain.shared(Foreign(self.estimator_, method, classes)))
 
 
-def _draw_by_weight(weights: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+def draw_by_weight(weights: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
     """Row numbers, each about as often as its weight, for estimators without weights. No class is lost."""
     counts = np.diff(np.rint(np.cumsum(weights / weights.mean())), prepend=0).astype(int)
     if classes is not None:

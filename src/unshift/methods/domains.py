@@ -25,6 +25,7 @@ class Domains(NamedTuple):
     encoder: TableEncoder | None = None  # what made the rows, if they came as tables
     label_name: str = ""
     known_task: Task | None = None  # set by a classifier, for the adapter inside it
+    weights: np.ndarray | None = None  # of the source's rows, all above zero
 
     @property
     def adapting(self) -> bool:
@@ -36,7 +37,9 @@ class Domains(NamedTuple):
         return self.known_task or task_of_array(self.y, self.label_name)
 
 
-def check_domains(X: Any, y: Any, X_target: Any, sample_domain: Any, *, tables: bool = False) -> Domains:
+def check_domains(
+    X: Any, y: Any, X_target: Any, sample_domain: Any, *, tables: bool = False, sample_weight: Any = None
+) -> Domains:
     """The source with its labels, and the target, whichever way they were given.
 
     With `tables`, DataFrames are encoded. Without, they must hold numbers alone.
@@ -60,7 +63,30 @@ def check_domains(X: Any, y: Any, X_target: Any, sample_domain: Any, *, tables: 
         source = target = X
     else:
         source, target = pair_up(X, check_rows(X_target, "X_target", names))
-    return Domains(source, y, target, names, encoder, label_name)
+    domains = Domains(source, y, target, names, encoder, label_name)
+    return domains if sample_weight is None else _weighted(domains, sample_weight, is_source)
+
+
+def _weighted(domains: Domains, sample_weight: Any, is_source: np.ndarray) -> Domains:
+    """With the source's weights, and without its rows that have none."""
+    weights = np.asarray(to_numpy(sample_weight), dtype=np.float64)
+    if weights.shape != is_source.shape:
+        raise ValueError(f"X has {len(is_source)} rows, but sample_weight has shape {weights.shape}.")
+    weights = weights[is_source]
+    if not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise ValueError("sample_weight must be finite, and zero or more, on every source row.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero on every source row; at least one weight must be above zero.")
+    if weights.all():
+        return domains._replace(weights=weights)
+    kept = np.flatnonzero(weights)
+    source = domains.source[kept]
+    return domains._replace(
+        source=source,
+        y=None if domains.y is None else domains.y[kept],
+        target=domains.target if domains.adapting else source,
+        weights=weights[kept],
+    )
 
 
 def _source_rows(sample_domain: Any, n_rows: int, X_target: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What "without adaptation" means: a linear model on the scaling that the source's own folds prefer."""
+"""A baseline without adaptation: a linear model on the scaling that the source's own folds prefer."""
 
 import numpy as np
 from sklearn.base import clone

@@ -1,5 +1,6 @@
 """Two views of raw features, and the scalers for each domain within a view."""
 
+from copy import copy
 from functools import reduce
 from typing import NamedTuple
 
@@ -49,14 +50,20 @@ def choose_views(source: Array, target: Array) -> list[View]:
 
 
 class Viewed:
-    """Both domains in one view, with the moments that scalers are made from."""
+    """Both domains in one view, with the moments that scalers are made from. The target may come later."""
 
-    def __init__(self, view: View, source: Array, labels: np.ndarray, target: Array) -> None:
+    def __init__(self, view: View, source: Array, labels: np.ndarray, target: Array | None = None) -> None:
         self.view = view
         self.source = view.read(source)
-        self.target = view.read(target)
         self._of_classes = [moments(self.source[labels == code]) for code in range(labels.max() + 1)]
-        self._of_target = moments(self.target)
+        self.target = self.source if target is None else view.read(target)
+        self._of_target = reduce(pool_moments, self._of_classes) if target is None else moments(self.target)
+
+    def with_target(self, target: Array) -> "Viewed":
+        viewed = copy(self)
+        viewed.target = self.view.read(target)
+        viewed._of_target = moments(viewed.target)
+        return viewed
 
     def pooled_scaler(self) -> Scaler:
         """One scaler for both domains, which moves neither towards the other."""

@@ -34,6 +34,7 @@ STEPS = {
     "power": Kind("steps.entries.Power", "exponent"),
     "signed-root": Kind("steps.entries.SignedRoot", "mask"),
     "append-one": Kind("steps.entries.AppendOne"),
+    "as-columns": Kind("steps.entries.AsColumns"),
     "flatten": Kind("steps.entries.Flatten"),
     "unit-length": Kind("steps.normalise.UnitLength"),
     "unit-sum": Kind("steps.normalise.UnitSum"),
@@ -46,6 +47,7 @@ STEPS = {
     "neighbour-average": Kind(
         "steps.kernels.NeighbourAverage", "own embedding points probabilities share n_neighbors softening"
     ),
+    "forest": Kind("steps.forest.Forest", "columns thresholds left_leaves leaves"),
     "foreign": Kind("steps.foreign.Foreign", "estimator method classes"),
     "kernel": Kind("core.kernels.Kernel", "name gamma"),
     "scaled-kernel": Kind("core.kernel_rows.KernelRows", "name origin factors centres axis"),
@@ -74,9 +76,7 @@ ESTIMATORS = {
         f"{_CLASSIFIER} explanation_ class_shares_ source_shares_ explained_shift_ adaptation_weight_ "
         "changed_share_ purity_ source_accuracies_ weights_",
     ),
-    "AutoRegressor": Kind(
-        "auto.regression.AutoRegressor", "", f"{_FITTED} explanation_ drift_ kernel_weight_"
-    ),
+    "AutoRegressor": Kind("auto.regression.AutoRegressor", "", f"{_FITTED} explanation_ drift_"),
     "MEDA": Kind(
         "methods.meda.MEDA",
         "n_components mu kernel gamma alignment_weight graph_weight ridge n_neighbors max_iter "

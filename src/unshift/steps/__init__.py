@@ -3,8 +3,9 @@
 Saved models hold steps, so what a step computes never changes. Other behaviour needs a new step.
 """
 
-from .entries import AppendOne, Clip, Columns, Double, Flatten, Power, Scale, Shift, SignedRoot
+from .entries import AppendOne, AsColumns, Clip, Columns, Double, Flatten, Power, Scale, Shift, SignedRoot
 from .foreign import Foreign
+from .forest import Forest
 from .kernels import KernelProduct, NeighbourAverage, ScaledKernelProduct
 from .linear import ClippedLinear, Linear, UnitLinear
 from .normalise import Softmax, UnitLength, UnitSum
@@ -12,6 +13,7 @@ from .tree import Branches, Chain, Concatenate, PerDomain, Pick, Step, WeightedS
 
 __all__ = [
     "AppendOne",
+    "AsColumns",
     "Branches",
     "Chain",
     "Clip",
@@ -21,6 +23,7 @@ __all__ = [
     "Double",
     "Flatten",
     "Foreign",
+    "Forest",
     "KernelProduct",
     "Linear",
     "NeighbourAverage",

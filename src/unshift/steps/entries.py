@@ -34,6 +34,10 @@ class Shift(Step):
 
     offsets: np.ndarray
 
+    @property
+    def width(self) -> int:
+        return np.size(self.offsets)
+
     def __call__(self, rows: Array) -> Array:
         return dense(rows) + like(self.offsets, rows)
 
@@ -96,6 +100,14 @@ class AppendOne(Step):
 
     def __call__(self, rows: Array) -> Array:
         return stack([rows, namespace(rows).ones_like(rows[:, :1])], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class AsColumns(Step):
+    """A vector as a single column, and a matrix as it is."""
+
+    def __call__(self, rows: Array) -> Array:
+        return rows.reshape(rows.shape[0], -1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,156 @@
+"""Adapts the fitted classifiers to one target: what shifted, how far to correct it, and who gets a say."""
+
+import numpy as np
+
+from ..core.class_shares import counted_shares
+from ..core.probabilities import normalised
+from ..core.progress import track
+from ..methods.views import Viewed, choose_views
+from ..steps import Step, chain
+from . import constants
+from .aligners import Aligner, Embedded, fit_aligners, merits
+from .class_mix import Mix, unanimity
+from .classifiers import Classifiers
+from .comparison import Comparison
+from .evidence import brought_back, ramp
+from .members import PLAIN, Correction, apply, blend
+from .neighbours import Neighbours, link_target, purer_neighbours, purest_view
+from .target import Target
+from .voting import Vote
+
+
+class Adaptation:
+    """Runs the stages in order. `shift` is "auto", "measurement" or "population".
+
+    Attributes
+    ----------
+    comparison : of the target as given with the source
+    classifiers, member_weights : the members, and their shares of the whole vote
+    corrected_share : the share of their vote that is taken on corrected rows
+    aligners, aligner_weights : the aligned MEDAs, if any, and their shares of the whole vote
+    purity : how far above chance neighbours share a class; 0 if the rows were taken as they are
+    smoothing : the neighbours' share of each row's vote
+    step : from the target's whole rows to their probabilities
+    """
+
+    def __init__(self, classifiers: Classifiers, target: Target, shift: str) -> None:
+        self.classifiers = classifiers
+        self._source = classifiers.source
+        self._target = target
+        self.comparison = Comparison(classifiers, target)
+        self.corrected_share = self._aligned_share = self.purity = self.smoothing = 0.0
+        self.aligners: list[Aligner] = []
+        self.aligner_weights = np.zeros(0)
+        self._correction: Correction = {}
+        self._neighbours: Neighbours | None = None
+        self._after = self.comparison.before
+
+        if shift == "measurement" or (shift == "auto" and self.comparison.differs):
+            wide, clustered = self._link_target()
+            self._estimate_mix()
+            self._weigh_evidence(wide, clustered, is_told=shift == "measurement")
+            self._align()
+        self.step = chain(target.conversion, self._vote())
+
+    @property
+    def adapted_share(self) -> float:
+        """The share of the whole vote that is taken on corrected or aligned rows."""
+        return float(1 - (1 - self.corrected_share) * (1 - self.aligner_weights.sum()))
+
+    @property
+    def member_weights(self) -> np.ndarray:
+        each = [self.classifiers.weights_at(distance) for distance in (self.comparison.before, self._after)]
+        weights = np.average(each, axis=0, weights=[1 - self.corrected_share, self.corrected_share])
+        return weights * (1 - self.aligner_weights.sum())
+
+    def _link_target(self) -> tuple[float, float]:
+        """How far rows are wide, and how far classes cluster. Either makes the graph worth building."""
+        viewed, self.purity = purest_view(self.comparison.views, self._source)
+        wide = ramp(np.sum(self._target.is_measured), constants.WIDE_COLUMNS)
+        clustered = ramp(self.purity, constants.CLUSTERED_PURITY)
+        if wide or clustered:
+            self._neighbours = link_target(viewed, self._source.shares, self.purity)
+        return wide, clustered
+
+    def _estimate_mix(self) -> None:
+        """The target's class shares if the measuring changed too, and the correction under them."""
+        comparison, usual = self.comparison, self._source.shares
+        self._plain = self.classifiers.plain.with_target(self._target.rows)
+        model = self.classifiers.unit_row_models[-1]
+        scores = model.scores(self._correct(usual))(comparison.views[-1].target)
+        spread = _spread(scores) / _spread(model.held_out_scores)
+
+        counted = self._count_classes()
+        if not (self.classifiers.is_table or unanimity(counted, usual)):
+            self.classifiers = self.classifiers.rescaled(comparison.views)
+            counted = self._count_classes()
+        self._mix = Mix.of(comparison.means, usual, counted, spread)
+        self._correction = self._correct(self._mix.for_centring())
+        self._after = comparison.distance(self._correction)
+
+    def _count_classes(self) -> np.ndarray:
+        votes = apply(self.classifiers.vote({}, self.comparison.before), self._target.whole_rows)
+        if self._neighbours is not None:
+            votes = self._neighbours.smooth(votes, self._neighbours.share())
+        return counted_shares(votes)
+
+    def _correct(self, shares: np.ndarray) -> Correction:
+        """Gives the target the mean and spread that the source would have with these class shares."""
+        correction = {viewed.view.name: viewed.own_scalers(shares) for viewed in self.comparison.views}
+        return correction | {PLAIN: self._target.of_measured(*self._plain.own_scalers(shares))}
+
+    def _weigh_evidence(self, wide: float, clustered: float, is_told: bool) -> None:
+        """How far to correct, and how far to align."""
+        if is_told:
+            self.corrected_share = 1.0
+            self._aligned_share = max(wide, clustered)
+            return
+        before = self.comparison.before
+        returns = ramp(brought_back(before, self._after), constants.CLASS_EVIDENCE)
+        leaves = ramp(before, constants.LEAVING_DISTANCE)
+        beyond_mix = (1 - self._mix.single) * (1 - self.comparison.explained**2)
+        # Among many columns all rows lie far apart, so any shift but the mix's is put down to the measuring.
+        self.corrected_share = beyond_mix * max(wide, returns)
+        self._aligned_share = beyond_mix * max(wide, clustered * leaves)
+
+    def _align(self) -> None:
+        if self._neighbours is None or not self._aligned_share:
+            return
+        source, rows = self._source, self._target.rows
+        views = [Viewed(view, source.rows, source.labels, rows) for view in choose_views(source.rows, rows)]
+        shares = self._mix.for_centring()
+        embedded = [
+            Embedded(viewed, source.labels, source.weights, shares) for viewed in track(views, "Embedding")
+        ]
+        self._neighbours = purer_neighbours(self._neighbours, [each.points for each in embedded], source)
+        self.purity = self._neighbours.purity
+        self.aligners = fit_aligners(embedded, source, self._neighbours)
+
+        accuracies = [aligner.accuracy for aligner in self.aligners]
+        each = merits(accuracies, max(self.classifiers.accuracy(), *accuracies))
+        self._aligned_share *= float(each.max())
+        self.aligner_weights = constants.MOST_ALIGNER_WEIGHT * self._aligned_share * normalised(each)
+        self.smoothing = self._aligned_share * self._neighbours.share()
+
+    def _vote(self) -> Step:
+        comparison = self.comparison
+        as_given = chain(self.classifiers.vote({}, comparison.before), comparison.under_changed_mix())
+        if not self.adapted_share:
+            return as_given
+        as_corrected = self.classifiers.vote(self._correction, self._after)
+        members = blend([as_given, as_corrected], [1 - self.corrected_share, self.corrected_share])
+        vote = Vote(self._source, members, self.aligners, self.aligner_weights)
+        outputs = vote.outputs_of(self._target.whole_rows)
+        strength = max(self._aligned_share, self.corrected_share)
+        if self._neighbours is None or not self.smoothing:
+            return chain(vote.outputs(), vote.tilted(self._mix.tilt(vote.joint()(outputs)) ** strength))
+        smoothed = self._neighbours.smooth(vote.joint()(outputs), self.smoothing)
+        own = vote.tilted(self._mix.tilt(smoothed) ** strength)
+        smoothed = self._neighbours.smooth(own(outputs), self.smoothing)
+        with_neighbours = vote.with_neighbours(own, outputs, smoothed, self.smoothing)
+        return chain(vote.outputs(), with_neighbours, vote.sharpened(self._aligned_share))
+
+
+def _spread(scores: np.ndarray) -> float:
+    """How far apart a row's class scores lie, on average."""
+    return float(scores.std(axis=1).mean()) + 1e-9 if len(scores) else 1.0

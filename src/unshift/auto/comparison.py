@@ -1,0 +1,60 @@
+"""For classes: how the target as given compares with the source, before anything is corrected."""
+
+from ..core.blocks import sample_rows
+from ..core.class_shares import likeliest_shares
+from ..steps import Scale, Step, UnitSum, chain
+from . import constants
+from .class_mix import Means, votes_explained
+from .classifiers import Classifiers
+from .evidence import Region, is_gap_beyond_chance
+from .members import Correction, apply, corrected
+from .source import most_filled
+from .target import Target
+
+
+class Comparison:
+    """Where the target lies, and how much of that a changed mix of classes explains.
+
+    Attributes
+    ----------
+    views : both domains in the unit-row models' views
+    before : the target's distance from the source's region
+    means : those of the target and of the source's classes
+    differs : whether the domains differ beyond chance
+    explained : how much of the gap between their means the likeliest mix explains
+    """
+
+    def __init__(self, classifiers: Classifiers, target: Target) -> None:
+        self._source = source = classifiers.source
+        self._probes = source.columns(target.probes)
+        rows = sample_rows(source.held_out.distinct, constants.REGION_ROWS)
+        self._columns = most_filled(source.rows[rows], constants.REGION_COLUMNS)
+        points = source.standard_rows(source.rows[rows], source.scaler, self._columns)
+        self._region = Region(points, source.weights[rows])
+        self.before = self.distance({})
+
+        self.views = [model.viewed.with_target(target.rows) for model in classifiers.unit_row_models]
+        self.means = Means.of(self.views[-1], source.labels)
+        gap, chance = self.means.gap(source.shares), self.means.chance(source.shares)
+        means_differ = is_gap_beyond_chance(gap, chance, source.freedom)
+        self.differs = means_differ or self._region.is_beyond_chance(self.before, self._probes.shape[0])
+
+        self._likeliest = source.shares
+        self.explained = self._belief = 0.0
+        if means_differ:
+            votes = apply(classifiers.vote({}, self.before), target.whole_rows)
+            self._likeliest = likeliest_shares(votes, source.shares)
+            self.explained = self.means.explained(self._likeliest, source.shares)
+            held_out = classifiers.held_out_vote(self.before)
+            of_votes = votes_explained(votes, held_out, source.held_out, self._likeliest / source.shares)
+            self._belief = min(self.explained, of_votes) ** constants.MIX_BELIEF_POWER
+
+    def distance(self, correction: Correction) -> float:
+        """The target's from the source's region, once it is so corrected."""
+        scaler = corrected(self._source.scaler, correction)
+        return self._region.distance(self._source.standard_rows(self._probes, scaler, self._columns))
+
+    def under_changed_mix(self) -> Step:
+        """From probabilities under the source's class shares to those under the believed ones."""
+        ratios = self._likeliest / self._source.shares
+        return chain(Scale(1 + self._belief * (ratios - 1)), UnitSum())

@@ -1,0 +1,110 @@
+"""The linear members for classes: logistic regressions, each fitted for all folds in one product."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from ..core.backend import like, single
+from ..core.probabilities import balancing_weights, normalised, softmax
+from ..core.scaling import Scaled
+from ..methods.views import Viewed
+from ..steps import Shift, Softmax, Step, UnitLinear, chain
+from . import constants
+from .members import Correction, Member, corrected
+from .source import Source
+
+
+def logistic_loss(
+    flat: np.ndarray, rows: Scaled, labels: np.ndarray, weights: np.ndarray, penalties: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The summed losses of one model per column of `weights`, and the gradient."""
+    coef = flat.reshape(rows.stored.shape[1] + 1, -1)
+    logs = log_softmax(_scores(coef, rows, weights.shape[1]), axis=2)
+    pull = penalties[:, None] * coef[:-1]
+    every_row = np.arange(len(labels))
+    loss = np.sum(pull * coef[:-1]) / 2 - np.sum(weights * logs[every_row, :, labels])
+
+    errors = np.exp(logs)
+    errors[every_row, :, labels] -= 1
+    errors = (errors * weights[:, :, None]).reshape(len(labels), -1)
+    by_intercept = constants.INTERCEPT_FEATURE * errors.sum(0)
+    return float(loss), np.vstack([rows.combined(errors) + pull, by_intercept]).ravel()
+
+
+def _scores(coef: np.ndarray, rows: Scaled, n_models: int) -> np.ndarray:
+    scores = rows.times(coef[:-1]) + like(constants.INTERCEPT_FEATURE * coef[-1], rows.stored)
+    return scores.reshape(len(scores), n_models, -1)
+
+
+def _fit(
+    source: Source, rows: Scaled, weights: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Coefficients and intercepts for each row of `weights`, the folds' first; and held-out scores."""
+    n_models, n_classes = len(weights), len(source.shares)
+    start = np.zeros((len(penalties) + 1) * n_models * n_classes)
+    problem = rows, source.labels, like(normalised(weights).T, rows.stored), penalties
+    found = minimize(logistic_loss, start, problem, "L-BFGS-B", jac=True, options=constants.LINEAR_SOLVER)
+    coef = found.x.reshape(-1, n_models * n_classes)
+    scores = _scores(coef, rows, n_models)[source.held_out.rows, source.held_out.folds]
+    coef = coef.reshape(-1, n_models, n_classes).swapaxes(0, 1)
+    return coef[:, :-1], constants.INTERCEPT_FEATURE * coef[:, -1], scores
+
+
+def fit_on_components(source: Source) -> Member:
+    """Logistic regression on the standardised columns, at the strength with the least held-out error."""
+    weights = source.weights * np.vstack([source.held_out.training, np.ones(len(source.y))])
+    fits = {}
+    for strength in constants.LINEAR_STRENGTHS:
+        penalty = 1 / (strength * len(source.y))
+        # This evens out the loss's curvature, so that a few steps reach even the faintest component.
+        scales = constants.INTERCEPT_FEATURE / np.sqrt(source.subspace.variances + 4 * penalty)
+        rows = Scaled(single(source.points * scales))
+        coef, intercepts, scores = _fit(source, rows, weights, penalty * scales**2)
+        fits[strength] = softmax(scores), scales[:, None] * coef[-1], intercepts[-1]
+    errors = {strength: source.held_out.error(fit[0]) for strength, fit in fits.items()}
+    errors[constants.USUAL_STRENGTH] *= constants.CLEARLY_LESS_ERROR
+    held_out, coef, intercept = fits[min(errors, key=errors.__getitem__)]
+    coef = source.subspace.directions @ coef
+
+    def step(correction: Correction) -> Step:
+        scores = source.projection(coef, corrected(source.scaler, correction))
+        return chain(scores, Shift(intercept), Softmax())
+
+    return Member("linear model", held_out, step, is_linear=True)
+
+
+class UnitRowModel:
+    """Logistic regression on rows of unit length in one view, with all classes treated alike.
+
+    It is the mean of the folds' models, calibrated on the rows that they held out.
+    """
+
+    def __init__(self, source: Source, viewed: Viewed) -> None:
+        self._source = source
+        self.viewed = viewed
+        self._scaler = viewed.pooled_scaler()
+        rows = self._scaler.scale(viewed.source).compact()
+        weights = np.zeros(source.held_out.training.shape)
+        for fold, kept in enumerate(source.held_out.training):
+            weights[fold, kept] = balancing_weights(source.labels[kept], source.weights[kept])
+        penalties = np.full(rows.stored.shape[1], 1 / (constants.UNIT_ROW_STRENGTH * len(source.y)))
+        coef, intercepts, scores = _fit(source, rows, weights, penalties)
+        sharpness = source.held_out.sharpness(scores)
+        self._coef = single(sharpness * coef.mean(0))
+        self._intercept = sharpness * intercepts.mean(0)
+        self.held_out_scores = sharpness * scores
+
+    def scores(self, correction: Correction) -> Step:
+        """Under equal class shares, for rows that are already in the view."""
+        scaler = corrected(self._scaler, correction, self.viewed.view.name)
+        return chain(UnitLinear(self._coef, *scaler), Shift(self._intercept))
+
+    def member(self) -> Member:
+        view = self.viewed.view
+        prior = np.log(self._source.shares)
+
+        def step(correction: Correction) -> Step:
+            return chain(self._source.columns, view.read, self.scores(correction), Shift(prior), Softmax())
+
+        held_out = softmax(self.held_out_scores + prior)
+        return Member(f"linear model on {view.name}", held_out, step, is_linear=True)
