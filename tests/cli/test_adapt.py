@@ -48,6 +48,36 @@ def test_no_adaptation_is_scored_once(unshift, tables):
     ]
 
 
+def test_the_summary_agrees_with_itself_and_with_no_adaptation(unshift, tables):
+    tables[1].assign(x0=tables[1].x0 + 9, x1=tables[1].x1 - 9).to_csv("far.csv", index=False)
+    line = "adapt old.csv far.csv --label kind --json"
+    ours, plain = (json.loads(unshift(f"{line} --method {method}").out) for method in ("auto", "none"))
+    assert ours["accuracy_without_adaptation"] == plain["accuracy"] < ours["accuracy"]
+    changed = np.mean(
+        [
+            a["prediction"] != b["prediction"]
+            for a, b in zip(ours["predictions"], plain["predictions"], strict=True)
+        ]
+    )
+    assert f"Adaptation changed {changed:.0%}" in unshift("adapt old.csv far.csv --label kind").err
+    assert (ours["shift"], plain["shift"]) == ("measurement", "none")
+
+
+def test_the_user_says_which_shift_it_is(unshift, tables):
+    assert "You said that the population changed" in unshift("adapt old.csv new.csv --shift population").err
+    assert unshift("diagnose old.csv new.csv --shift measurement").status == 0
+
+
+def test_each_class_probability_now_and_for_later_rows(unshift, tables):
+    unshift("adapt old.csv new.csv --probabilities -o now.csv --save m")
+    unshift("predict m new.csv --probabilities -o later.csv")
+    now = pd.read_csv("now.csv")
+    chances = now[["probability_ant", "probability_bee", "probability_cat"]]
+    np.testing.assert_allclose(chances.sum(axis=1), 1, atol=2e-4)
+    assert list(chances.idxmax(axis=1)) == list("probability_" + now["prediction"])
+    pd.testing.assert_frame_equal(pd.read_csv("later.csv"), now, atol=2e-4)
+
+
 def test_a_warning_is_said_once(unshift, monkeypatch):
     def warn(*_, **__):
         warnings.simplefilter("always")
@@ -119,6 +149,9 @@ def test_report(unshift, tables):
         ("old.csv new.csv --method meda --set speed=9", "no parameter 'speed'"),
         ("old.csv new.csv --method meda --set mu=lots", "mu"),
         ("old.csv new.csv --method meda --label x0 --drop kind", "classes only"),
+        ("old.csv new.csv --method meda --shift population", "leave out --method meda"),
+        ("old.csv new.csv --shift sideways", "--shift"),
+        ("old.csv new.csv --label x0 --drop kind --probabilities", "holds amounts"),
         ("old.csv new.csv --prepare well", "--prepare"),
         ("old.csv new.csv --save new.csv", "is an input"),
         ("old.csv new.csv --save nowhere/m", "does not exist"),
@@ -159,7 +192,7 @@ def test_an_interruption_leaves_none_of_the_outputs(unshift, tables, tmp_path, m
 
 def test_demo_names_its_shift_as_simulated_and_gains(unshift):
     summary = json.loads(unshift("demo --json").out)
-    assert summary["shift"] == "simulated"
+    assert summary["simulated"]
     assert summary["accuracy"] > summary["accuracy_without_adaptation"] + 0.1
 
 

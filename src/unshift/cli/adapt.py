@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from ..io.options import ReadOptions
 from .console import conclude, note, progress_bars
-from .estimators import check_device, method_name
-from .parameters import Device, Json, Output, Reading, Scheduler
+from .estimators import Recipe, check_device, method_name
+from .parameters import Device, Json, Output, Probabilities, Reading, Scheduler, Shift
 
 
 def adapt(
@@ -19,6 +19,8 @@ def adapt(
     *,
     output: Output = None,
     method: str = "auto",
+    shift: Shift = None,
+    probabilities: Probabilities = False,
     prepare: str | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     save: Path | None = None,
@@ -49,6 +51,7 @@ def adapt(
         Write an HTML page on what shifted and how far to trust the result.
     """
     method, options = method_name(method), options or ReadOptions()
+    recipe = Recipe(method, prepare, settings or (), shift)
     check_device(device, scheduler)
 
     from ..diagnosis.drift import ColumnValues
@@ -69,7 +72,7 @@ def adapt(
         domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
         note(domains.notes)
         check_result_path(output, domains.X_target.shape[0])
-        outcome = label_target(domains, method, prepare, settings or (), device)
+        outcome = label_target(domains, recipe, device, probabilities)
         rows = with_identifiers(domains.identifiers, outcome.predicted)
         if report or (method == "auto" and is_quick_to_diagnose(domains)):
             diagnosis = add_verdict(outcome, domains)

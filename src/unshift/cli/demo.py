@@ -3,7 +3,7 @@
 from typing import Any
 
 from .console import conclude, progress_bars
-from .estimators import method_name
+from .estimators import Recipe, method_name
 from .parameters import Json
 
 _STORY = (
@@ -48,9 +48,9 @@ def demo(*, method: str = "auto", as_json: Json = False) -> None:
         notes=[],
     )
     with progress_bars():
-        outcome = label_target(domains, method)
+        outcome = label_target(domains, Recipe(method))
     lines = [*_STORY, *outcome.lines, "", "On your own data: unshift adapt SOURCE TARGET -o predictions.csv"]
-    conclude(outcome.summary | {"shift": "simulated"}, lines, as_json=as_json)
+    conclude(outcome.summary | {"simulated": True}, lines, as_json=as_json)
 
 
 def _scan_badly(X: Any) -> Any:

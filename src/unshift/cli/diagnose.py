@@ -7,7 +7,8 @@ from cyclopts import Parameter
 
 from ..io.options import ReadOptions
 from .console import conclude, note, progress_bars
-from .parameters import Json, Reading, Scheduler
+from .estimators import Recipe, build
+from .parameters import Json, Reading, Scheduler, Shift
 
 
 def diagnose(
@@ -15,6 +16,7 @@ def diagnose(
     target_file: Annotated[str | None, Parameter(name="TARGET")] = None,
     /,
     *,
+    shift: Shift = None,
     report: Path | None = None,
     as_json: Json = False,
     scheduler: Scheduler = None,
@@ -44,8 +46,13 @@ def diagnose(
     with cluster(scheduler), progress_bars():
         domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
         note(domains.notes)
+        model = None
+        if domains.task == "classification":
+            model, _ = build(Recipe(shift=shift), domains.task)
+            model.fit(domains.X, domains.y, X_target=domains.X_target)
+        names = domains.feature_names
         found = find_shift(
-            domains.X, domains.y, domains.X_target, feature_names=domains.feature_names, task=domains.task
+            domains.X, domains.y, domains.X_target, model=model, feature_names=names, task=domains.task
         )
         if report:
             with whole_file(report) as draft:

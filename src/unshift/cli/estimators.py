@@ -1,7 +1,8 @@
-"""From --method, --prepare, --set and --device to an estimator and its input."""
+"""From --method, --prepare, --set, --shift and --device to an estimator and its input."""
 
 import ast
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +19,7 @@ METHODS: dict[str, tuple[str, str | None]] = {
     "sa": ("methods.subspace_alignment.SubspaceAlignment",) * 2,
     "coral": ("methods.coral.CORAL",) * 2,
     "kmm": ("methods.kmm.KMM",) * 2,
-    "none": ("methods.source_only.SourceOnlyClassifier", "methods.source_only.SourceOnlyRegressor"),
+    "none": ("auto.adapter.AutoAdapter", "auto.regression.AutoRegressor"),
 }
 _ALIASES = {"subspacealignment": "sa", "autoadapter": "auto", "sourceonly": "none"}
 _TAKE_RAW_FEATURES = ("auto", "none")
@@ -32,14 +33,27 @@ def method_name(name: str) -> str:
     return key
 
 
-def build(
-    method: str, task: Task, prepare: str | None = None, settings: Sequence[str] = ()
-) -> tuple[Any, str | None]:
+@dataclass(frozen=True)
+class Recipe:
+    """What the user asked to have fitted."""
+
+    method: str = "auto"
+    prepare: str | None = None
+    settings: Sequence[str] = ()
+    shift: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.shift is not None and self.method != "auto":
+            raise InputError(f"--shift guides the default method; leave out --method {self.method}")
+
+
+def build(recipe: Recipe, task: Task) -> tuple[Any, str | None]:
     """The unfitted estimator, and the name of the preparation inside it if it has one."""
     from ..methods.adapted import AdaptedClassifier, AdaptedRegressor
     from ..methods.base import Predictor
     from ..methods.preparation import PREPARATIONS, Preparation
 
+    method, prepare = recipe.method, recipe.prepare
     if (path := METHODS[method][task == "regression"]) is None:
         raise InputError(
             f"--method {method} labels classes only; for regression choose another, or leave it out"
@@ -48,7 +62,9 @@ def build(
         raise InputError(f"--prepare: there is no {quoted(prepare)}; choose from {', '.join(PREPARATIONS)}")
     module, _, name = path.rpartition(".")
     estimator = getattr(import_module(f"unshift.{module}"), name)()
-    estimator.set_params(**_parameters(settings, method, list(estimator.get_params())))
+    estimator.set_params(**_parameters(recipe.settings, method, list(estimator.get_params())))
+    if shift := "none" if method == "none" else recipe.shift:
+        estimator.set_params(shift=shift)
     adapted = AdaptedRegressor if task == "regression" else AdaptedClassifier
     estimator = estimator if isinstance(estimator, Predictor) else adapted(estimator)
     if prepare is None and method not in _TAKE_RAW_FEATURES:

@@ -1,17 +1,17 @@
 """The main job on domains that are already read: fit, label, and compare with not adapting."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ..errors import counted
+from ..auto.default import Default
+from ..errors import InputError, counted
 from ..io.domains import Domains
 from ..methods.preparation import PREPARATIONS
 from ..saving.file_model import FileModel
-from .estimators import build, on_device
+from .estimators import Recipe, build, on_device
 from .predictions import predictions
 from .scores import Score
 
@@ -29,19 +29,15 @@ class Outcome:
 
 
 def label_target(
-    domains: Domains,
-    method: str,
-    prepare: str | None = None,
-    settings: Sequence[str] = (),
-    device: str | None = None,
+    domains: Domains, recipe: Recipe, device: str | None = None, probabilities: bool = False
 ) -> Outcome:
-    estimator, prepare = build(method, domains.task, prepare, settings)
+    method, is_regression = recipe.method, domains.task == "regression"
+    if probabilities and is_regression:
+        raise InputError("--probabilities: the label holds amounts, which have none; leave the option out")
+    estimator, prepare = build(recipe, domains.task)
     X, X_target = on_device(domains.X, device), on_device(domains.X_target, device)
-
-    def fit_and_label(model: Any) -> pd.DataFrame:
-        return predictions(model.fit(X, domains.y, X_target=X_target), X_target, domains.label_names)
-
-    predicted, is_regression = fit_and_label(estimator), domains.task == "regression"
+    estimator.fit(X, domains.y, X_target=X_target)
+    predicted = predictions(estimator, X_target, domains.label_names, probabilities)
     summary: dict[str, Any] = {
         "task": domains.task,
         "method": method,
@@ -57,15 +53,17 @@ def label_target(
         f"({counted(X.shape[1], 'feature')}, {kind}).",
         f"Method: {method}" + (f"; preparation: {prepare} ({PREPARATIONS[prepare]})" if prepare else ""),
     ]
-    if hasattr(estimator, "explain"):
-        summary["explanation"] = estimator.explain()
+    if isinstance(estimator, Default):
+        summary |= {"shift": estimator.shift_, "explanation": estimator.explain()}
         lines[-1] += f". {summary['explanation'][0]}"
+        if method == "auto" and not is_regression:
+            lines.append(summary["explanation"][1])
     if not is_regression:
         counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
         summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
     if (score := Score.of(predicted, domains.truth, is_regression)).rows:
         is_baseline = (method, prepare) == ("none", None)
-        unadapted = predicted if is_baseline else fit_and_label(build("none", domains.task)[0])
+        unadapted = predicted if is_baseline else _unadapted(estimator, domains)
         baseline = Score.of(unadapted, domains.truth, is_regression)
         summary |= {"scored_rows": score.rows, **score.figures(is_regression)}
         summary |= {
@@ -78,6 +76,13 @@ def label_target(
             lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label.")
     model = FileModel(estimator, domains.reading, domains.label_names, None, method, prepare)
     return Outcome(model, predicted, summary, lines)
+
+
+def _unadapted(fitted: Any, domains: Domains) -> pd.DataFrame:
+    """What the default's members say of the target as given, which is how it labels source rows."""
+    if not isinstance(fitted, Default):
+        fitted = build(Recipe("none"), domains.task)[0].fit(domains.X, domains.y)
+    return predictions(fitted, domains.X_target, domains.label_names, sample_domain=0)
 
 
 def is_quick_to_diagnose(domains: Domains) -> bool:

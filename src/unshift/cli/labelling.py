@@ -31,27 +31,27 @@ class Labelled(NamedTuple):
 
 
 def label_file(
-    data: Input, model: FileModel, options: ReadOptions, device: str | None, client: Any
+    data: Input, model: FileModel, options: ReadOptions, probabilities: bool, device: str | None, client: Any
 ) -> Iterator[Labelled]:
     if client is None:
-        return (_label(model, batch, device) for batch in read_batches(data, model, options))
+        return (_label(model, batch, probabilities, device) for batch in read_batches(data, model, options))
     if data.format != "parquet" or isinstance(model.reading, ImageReading):
         raise InputError(
             f"--scheduler reads Parquet files and folders; without it, {data.path} is read in chunks"
         )
     encoder = BatchEncoder.for_table(data.open_table(options).head, model, options)
-    return map_parts(client, partial(_label_table, model, encoder), parts_of(data.path))
+    return map_parts(client, partial(_label_table, model, encoder, probabilities), parts_of(data.path))
 
 
-def _label_table(model: FileModel, encoder: BatchEncoder, table: Table) -> Labelled:
-    return _label(model, encoder(table))
+def _label_table(model: FileModel, encoder: BatchEncoder, probabilities: bool, table: Table) -> Labelled:
+    return _label(model, encoder(table), probabilities)
 
 
-def _label(model: FileModel, batch: Batch, device: str | None = None) -> Labelled:
+def _label(model: FileModel, batch: Batch, probabilities: bool, device: str | None = None) -> Labelled:
     X = on_device(batch.X, device)
     if hasattr(model.estimator, "feature_names_in_"):
         X = pd.DataFrame(batch.X, columns=model.estimator.feature_names_in_)
-    predicted = predictions(model.estimator, X, model.label_names)
+    predicted = predictions(model.estimator, X, model.label_names, probabilities)
     score = Score.of(predicted, batch.truth, is_regression=not hasattr(model, "classes_"))
     sample = Sample.of(batch.X, model.reference.sample_size if model.reference else 0)
     return Labelled(with_identifiers(batch.identifiers, predicted), score, sample, batch.gaps, batch.notes)

@@ -1,7 +1,7 @@
 """Parameters that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -22,4 +22,14 @@ Scheduler = Annotated[
     Parameter(
         help="Read Parquet on a Dask cluster: its scheduler's address, or 'local' to start workers here."
     ),
+]
+Shift = Annotated[
+    Literal["auto", "measurement", "population", "none"] | None,
+    Parameter(
+        help="What changed, if you know: the measurement (the same things are read differently, so correct "
+        "them) or the population (other things are read the same way, so leave them)."
+    ),
+]
+Probabilities = Annotated[
+    bool, Parameter(help="Add a column with each class's probability.", show_default=False)
 ]

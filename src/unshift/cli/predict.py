@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from ..io.options import DecimalMark, ReadOptions
 from .console import conclude, note, progress_bars
 from .estimators import check_device
-from .parameters import Device, Json, Output, Scheduler
+from .parameters import Device, Json, Output, Probabilities, Scheduler
 
 
 def predict(
@@ -18,6 +18,7 @@ def predict(
     /,
     *,
     output: Output = None,
+    probabilities: Probabilities = False,
     as_json: Json = False,
     device: Device = None,
     scheduler: Scheduler = None,
@@ -72,7 +73,7 @@ def predict(
     )
     tally, extra = Tally(), {"output": output} if output else {}
     with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
-        chunks = map(tally.add, label_file(rows, fitted, options, device, client))
+        chunks = map(tally.add, label_file(rows, fitted, options, probabilities, device, client))
         if output or not as_json:
             write_results(chunks, output and drafts.enter_context(whole_file(output)))
         else:
