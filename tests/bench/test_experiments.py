@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,6 +112,23 @@ def test_the_default_in_each_scenario(stand_ins):
         assert row["Gain"] == pytest.approx(row["AutoAdapter"] - row["No adaptation"])
         assert row["Worst task"] <= row["Gain"] + 1e-9
     assert any("coil20 was left out" in note for note in found[-1].notes)
+
+
+def test_the_default_on_tables_and_spectra_against_the_better_plain_model(tmp_path, monkeypatch, rng):
+    monkeypatch.setenv("UNSHIFT_DATA", str(tmp_path))
+    X, domain = rng.standard_normal((600, 2)), np.repeat(["a", "b"], 300)
+    for folder, name in (("tables", "heart"), ("instruments", "nir_corn")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "index.json").write_text(json.dumps({name: {"pairs": ["a>b"]}}))
+    table = pd.DataFrame({"x": X[:, 0], "side": np.where(X[:, 1] > 0, "left", "right"), "domain": domain})
+    table.assign(label=X.prod(1) > 0).to_csv(tmp_path / "tables/heart.csv.gz", index=False)
+    np.savez(
+        tmp_path / "instruments/nir_corn.npz", X=X + 5 * (domain == "b")[:, None], y=X.sum(1), domain=domain
+    )
+    (heart, _), (corn, _) = (table.rows for table in tables("default", dataset=["heart", "nir_corn"]))
+    assert heart["No adaptation"] > 90  # which a linear model cannot reach
+    assert corn["Ratio"] == pytest.approx(corn["AutoRegressor"] / corn["No adaptation"])
+    assert corn["Ratio"] < 0.2
 
 
 def test_meda_reproduces_its_paper(data_folder):

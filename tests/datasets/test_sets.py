@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 from sklearn.utils import Bunch
 
 from unshift import datasets
 from unshift.datasets import DatasetUnavailable, Domain, files, load, pairs, tasks
+from unshift.datasets.field import FIELD_SETS
 from unshift.datasets.sets import NEWSGROUPS
 
 
@@ -48,7 +50,8 @@ def test_an_unheard_access_point_is_the_weakest(data_folder):
 def test_a_missing_set_says_where_to_put_it(folder, name):
     with pytest.raises(DatasetUnavailable) as caught:
         load(name)
-    assert str(folder / name) in str(caught.value)
+    assert str(folder) in str(caught.value)
+    assert name in str(caught.value)
 
 
 def test_an_unknown_name_lists_the_sets():
@@ -96,3 +99,25 @@ def test_pairs_go_both_ways():
     )
     assert (there.name, len(there.X), len(there.X_target)) == ("a>b", 2, 3)
     assert (back.name, back.with_source_rows([2]).y, back.with_target_rows([1]).y_target) == ("b>a", [2], [1])
+
+
+def test_a_table_keeps_its_words_and_gaps_and_has_the_pairs_of_its_index(folder):
+    (folder / "tables").mkdir()
+    rows = {"domain": ["01", "02", "01"], "site": ["NA", None, "EU"], "label": ["ill", "well", "well"]}
+    pd.DataFrame(rows).to_csv(folder / "tables/heart.csv.gz", index=False)
+    (folder / "tables/index.json").write_text('{"heart": {"pairs": ["01>02"]}}')
+    (task,) = tasks("heart")
+    assert (task.name, task.X.to_dict("list"), task.y.tolist()) == (
+        "01>02",
+        {"site": ["NA", "EU"]},
+        ["ill", "well"],
+    )
+    assert task.X_target.site.isna().all()
+    assert task.with_source_rows([1]).X.site.tolist() == ["EU"]
+
+
+def test_every_table_and_instrument_can_be_read(data_folder):
+    for name, kind in FIELD_SETS.items():
+        task = tasks(name)[0]
+        assert task.X.shape == (len(task.y), task.X_target.shape[1])
+        assert (len(set(task.y)) <= 12) == kind.has_classes, name

@@ -1,10 +1,11 @@
-"""Seven families of tasks, and the ways that a real target differs from a benchmark's."""
+"""The families of tasks of each kind, and the ways that a real target differs from a benchmark's."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..datasets import DatasetUnavailable, Task, tasks
+from ..datasets.field import FIELD_SETS
 from .choices import chosen
 
 FAMILIES = (
@@ -16,7 +17,26 @@ FAMILIES = (
     "newsgroups",
     "gas_drift",
 )
+
+
+def _field_sets(folder: str, has_classes: bool) -> tuple[str, ...]:
+    return tuple(
+        name for name, each in FIELD_SETS.items() if (each.folder, each.has_classes) == (folder, has_classes)
+    )
+
+
+CLASS_KINDS = {
+    "tables": _field_sets("tables", has_classes=True),
+    "instruments": _field_sets("instruments", has_classes=True),
+    "benchmarks": FAMILIES,
+}
+AMOUNT_KINDS = {
+    "amounts in tables": _field_sets("tables", has_classes=False),
+    "spectra": _field_sets("instruments", has_classes=False),
+}
 POSTS_A_CLASS = 500
+# The most rows that a domain of a table or an instrument keeps, so that a run takes minutes.
+FIELD_ROWS = 3000
 # Under label shift, the commonest class is this many times as likely to keep a row as the rarest.
 IMBALANCE = 7
 
@@ -31,14 +51,22 @@ def few_per_class(task: Task, count: int, rng: np.random.Generator) -> Task:
 
 def family(name: str) -> list[Task]:
     """A data set's tasks with raw features. The newsgroups keep 1,000 source posts, as is usual."""
+    if name in FIELD_SETS:
+        return [t.with_source_rows(_drawn(t.y)).with_target_rows(_drawn(t.y_target)) for t in tasks(name)]
     rng = np.random.default_rng(0)
     return [few_per_class(t, POSTS_A_CLASS, rng) if name == "newsgroups" else t for t in tasks(name)]
 
 
-def families(wanted: Sequence[str]) -> tuple[dict[str, list[Task]], list[str]]:
+def _drawn(y: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(len(y))[:FIELD_ROWS]
+
+
+def families(
+    wanted: Sequence[str], known: Sequence[str] = FAMILIES
+) -> tuple[dict[str, list[Task]], list[str]]:
     """The tasks of the wanted families (or all) that can be had, and a note on each that cannot."""
     found, missing = {}, []
-    for name in chosen(wanted, FAMILIES, "dataset"):
+    for name in chosen(wanted, known, "dataset"):
         try:
             found[name] = family(name)
         except DatasetUnavailable as error:
@@ -46,6 +74,16 @@ def families(wanted: Sequence[str]) -> tuple[dict[str, list[Task]], list[str]]:
     if not found:
         raise DatasetUnavailable(" ".join(missing))
     return found, missing
+
+
+def by_kind(
+    kinds: dict[str, tuple[str, ...]], found: dict[str, list[Task]]
+) -> dict[str, dict[str, list[Task]]]:
+    """The `found` families of each kind that has any."""
+    sorted_out = {
+        kind: {name: found[name] for name in names if name in found} for kind, names in kinds.items()
+    }
+    return {kind: each for kind, each in sorted_out.items() if each}
 
 
 def as_published(family: list[Task], draws: int = 1) -> list[Task]:

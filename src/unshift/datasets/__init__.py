@@ -1,4 +1,4 @@
-"""The public data sets of the domain adaptation literature. None is part of this package.
+"""Public data sets: the literature's benchmarks, tables and instruments. None is part of this package.
 
 They are read from the folder that `UNSHIFT_DATA` names, or else downloaded once to a cache.
 """

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .field import FIELD_SETS, usual_pairs
 from .sets import NEWSGROUPS, Domain, load
 
 _VOCABULARY = 2000
@@ -25,10 +26,12 @@ class Task(NamedTuple):
         return self._replace(X=prepare(self.X), X_target=prepare(self.X_target))
 
     def with_source_rows(self, rows: np.ndarray) -> Self:
-        return self._replace(X=self.X[rows], y=self.y[rows])
+        X, y = Domain(self.X, self.y).take(rows)
+        return self._replace(X=X, y=y)
 
     def with_target_rows(self, rows: np.ndarray) -> Self:
-        return self._replace(X_target=self.X_target[rows], y_target=self.y_target[rows])
+        X, y = Domain(self.X_target, self.y_target).take(rows)
+        return self._replace(X_target=X, y_target=y)
 
 
 def pairs(domains: Mapping[str, Domain]) -> list[Task]:
@@ -40,9 +43,13 @@ def tasks(name: str) -> list[Task]:
     """A data set's usual tasks: every ordered pair of domains, with these exceptions.
 
     Sets that run in time (gas_drift, wifi_icdm2007) go from the first domain to each later one. The
-    newsgroups are comp against rec, sci and talk, as sparse counts of the 2,000 commonest words.
+    newsgroups are comp against rec, sci and talk, as sparse counts of the 2,000 commonest words. Tables
+    and instruments have the pairs that their folder's index lists.
     """
     domains = load(name)
+    if name in FIELD_SETS:
+        sides = (pair.split(">") for pair in usual_pairs(name))
+        return [Task(f"{a}>{b}", *domains[a], *domains[b]) for a, b in sides]
     if name == "newsgroups":
         return [_against_comp(topic, domains) for topic in NEWSGROUPS if topic != "comp"]
     return pairs(domains)[: len(domains) - 1 if name in ("gas_drift", "wifi_icdm2007") else None]

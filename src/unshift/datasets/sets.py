@@ -7,9 +7,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.io import loadmat
 
 from ..errors import InputError, reading_as
+from .field import FIELD_SETS, read_rows
 from .files import DatasetUnavailable, fetch, own_folder, place
 
 
@@ -18,6 +20,11 @@ class Domain(NamedTuple):
 
     X: Any
     y: np.ndarray
+
+    def take(self, rows: Any) -> "Domain":
+        """The rows at these positions."""
+        is_table = isinstance(self.X, pd.DataFrame)
+        return Domain(self.X.iloc[rows].reset_index(drop=True) if is_table else self.X[rows], self.y[rows])
 
 
 OFFICE = {"C": "Caltech10", "A": "amazon", "W": "webcam", "D": "dslr"}
@@ -114,6 +121,11 @@ def _wifi() -> dict[str, Domain]:
         }
 
 
+def _field_set(name: str) -> dict[str, Domain]:
+    X, y, domains = read_rows(name)
+    return {key: Domain(X, y).take(np.flatnonzero(domains == key)) for key in dict.fromkeys(domains.tolist())}
+
+
 _IMAGES = "Saenko et al. 2010; Griffin et al. 2007"
 _DIGITS = "Hull 1994; LeCun et al. 1998"
 _SETS: dict[str, tuple[Callable[[], dict[str, Domain]], str]] = {
@@ -136,6 +148,7 @@ _SETS: dict[str, tuple[Callable[[], dict[str, Domain]], str]] = {
         _wifi,
         "Yang, Pan and Zheng 2008; packaged by Xu et al. 2017; for non-commercial scientific use only",
     ),
+    **{name: (partial(_field_set, name), each.credit) for name, each in FIELD_SETS.items()},
 }
 CREDITS = {name: credit for name, (_, credit) in _SETS.items()}
 
