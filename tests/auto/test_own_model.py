@@ -20,7 +20,7 @@ def test_a_model_that_knows_more_takes_the_vote_and_gets_corrected_rows(last, rn
     X = rng.choice([-1, 1], (1200, 12)) * rng.uniform(0.8, 1, (1200, 12))
     default = AutoRegressor if isinstance(last, LinearRegression) else AutoAdapter
     y = product(X)[:, 0] if default is AutoRegressor else np.where(product(X)[:, 0] > 0, "even", "odd")
-    own, X_target = make_pipeline(FunctionTransformer(product), last), X[600:] + 4
+    own, X_target = make_pipeline(FunctionTransformer(product), last), 2 * X[600:] + 5
     model = default(own).fit(X[:600], y[:600], X_target=X_target)
     assert model.weights_["your model"] > 0.9
     assert model.score(X_target, y[600:]) > 0.9

@@ -24,7 +24,7 @@ from sklearn.svm import LinearSVC
 import unshift
 from unshift import CORAL, DME, GFK, MEDA, TCA, AdaptedClassifier, AutoAdapter, AutoRegressor, Preparation
 from unshift.cli import main
-from unshift.cli.estimators import METHODS, build
+from unshift.cli.estimators import METHODS, Recipe, build
 
 CLASSES = np.array(["ant", "007", "été"])
 
@@ -44,9 +44,9 @@ def amounts(X):
 def forms():
     """Each method for each task, and every form whose fitted state differs, as (name, estimator, how)."""
     for method, (_, regressor) in METHODS.items():
-        yield method, build(method, "classification")[0], ""
+        yield method, build(Recipe(method), "classification")[0], ""
         if regressor:
-            yield f"{method} regression", build(method, "regression")[0], "outputs"
+            yield f"{method} regression", build(Recipe(method), "regression")[0], "outputs"
     for how in ("sparse", "sparse wide", "lopsided", "alone", "far", "named"):
         yield f"auto {how}", AutoAdapter(), how
     for how in ("output", "output sparse", "output far", "output sparse wide"):

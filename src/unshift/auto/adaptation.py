@@ -30,7 +30,7 @@ class Adaptation:
     aligners, aligner_weights : the aligned MEDAs, if any, and their shares of the whole vote
     purity : how far above chance neighbours share a class; 0 if the rows were taken as they are
     smoothing : the neighbours' share of each row's vote
-    step : from the target's whole rows to their probabilities
+    step, probabilities : from the target's whole rows to their probabilities, and those
     """
 
     def __init__(self, classifiers: Classifiers, target: Target, shift: str) -> None:
@@ -50,7 +50,8 @@ class Adaptation:
             self._estimate_mix()
             self._weigh_evidence(wide, clustered, is_told=shift == "measurement")
             self._align()
-        self.step = chain(target.conversion, self._vote())
+        vote, self.probabilities = self._vote()
+        self.step = chain(target.conversion, vote)
 
     @property
     def adapted_share(self) -> float:
@@ -77,19 +78,18 @@ class Adaptation:
         comparison, usual = self.comparison, self._source.shares
         self._plain = self.classifiers.plain.with_target(self._target.rows)
         model = self.classifiers.unit_row_models[-1]
-        scores = model.scores(self._correct(usual))(comparison.views[-1].target)
-        spread = _spread(scores) / _spread(model.held_out_scores)
+        spread = model.spread(model.scores(self._correct(usual))(comparison.views[-1].target))
 
-        counted = self._count_classes()
+        counted = self._count_classes(comparison.votes)
         if not (self.classifiers.is_table or unanimity(counted, usual)):
             self.classifiers = self.classifiers.rescaled(comparison.views)
-            counted = self._count_classes()
+            vote = self.classifiers.vote({}, comparison.before)
+            counted = self._count_classes(apply(vote, self._target.whole_rows))
         self._mix = Mix.of(comparison.means, usual, counted, spread)
         self._correction = self._correct(self._mix.for_centring())
         self._after = comparison.distance(self._correction)
 
-    def _count_classes(self) -> np.ndarray:
-        votes = apply(self.classifiers.vote({}, self.comparison.before), self._target.whole_rows)
+    def _count_classes(self, votes: np.ndarray) -> np.ndarray:
         if self._neighbours is not None:
             votes = self._neighbours.smooth(votes, self._neighbours.share())
         return counted_shares(votes)
@@ -132,25 +132,21 @@ class Adaptation:
         self.aligner_weights = constants.MOST_ALIGNER_WEIGHT * self._aligned_share * normalised(each)
         self.smoothing = self._aligned_share * self._neighbours.share()
 
-    def _vote(self) -> Step:
+    def _vote(self) -> tuple[Step, np.ndarray]:
+        """The step for converted rows, and what it gives the target's."""
         comparison = self.comparison
         as_given = chain(self.classifiers.vote({}, comparison.before), comparison.under_changed_mix())
         if not self.adapted_share:
-            return as_given
+            return as_given, apply(as_given, self._target.whole_rows)
         as_corrected = self.classifiers.vote(self._correction, self._after)
         members = blend([as_given, as_corrected], [1 - self.corrected_share, self.corrected_share])
         vote = Vote(self._source, members, self.aligners, self.aligner_weights)
         outputs = vote.outputs_of(self._target.whole_rows)
         strength = max(self._aligned_share, self.corrected_share)
         if self._neighbours is None or not self.smoothing:
-            return chain(vote.outputs(), vote.tilted(self._mix.tilt(vote.joint()(outputs)) ** strength))
+            own = vote.tilted(self._mix.tilt(vote.joint()(outputs)) ** strength)
+            return chain(vote.outputs(), own), own(outputs)
         smoothed = self._neighbours.smooth(vote.joint()(outputs), self.smoothing)
         own = vote.tilted(self._mix.tilt(smoothed) ** strength)
         smoothed = self._neighbours.smooth(own(outputs), self.smoothing)
-        with_neighbours = vote.with_neighbours(own, outputs, smoothed, self.smoothing)
-        return chain(vote.outputs(), with_neighbours, vote.sharpened(self._aligned_share))
-
-
-def _spread(scores: np.ndarray) -> float:
-    """How far apart a row's class scores lie, on average."""
-    return float(scores.std(axis=1).mean()) + 1e-9 if len(scores) else 1.0
+        return chain(vote.outputs(), vote.with_neighbours(own, outputs, smoothed, self.smoothing)), smoothed

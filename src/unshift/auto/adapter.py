@@ -94,7 +94,7 @@ class AutoAdapter(Classifier, Default):
         self.steps_ = PerDomain(unadapted, unadapted if adaptation is None else adaptation.step)
 
         before = apply(unadapted, target.given)
-        after = before if adaptation is None else apply(adaptation.step, target.given)
+        after = before if adaptation is None else adaptation.probabilities
         self.source_shares_ = source.shares
         self.class_shares_ = normalised(after.sum(0)) if domains.adapting else source.shares
         self.changed_share_ = float(np.mean(before.argmax(1) != after.argmax(1)))

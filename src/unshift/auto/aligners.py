@@ -52,17 +52,14 @@ class Embedded:
         self._directions = _principal_directions(source, target, count)
         self.points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
 
-    def model(self, graph: sparse.csr_array, graph_weight: float) -> AlignedRidge:
-        """Kernel ridge regression on the source that is smooth over the target's graph."""
-        n_source_rows = len(self._labels)
-        weight = graph_weight * min(1, n_source_rows / graph.shape[0])  # or a large target drowns the labels
-        blocks = [sparse.csr_array((n_source_rows,) * 2), weight * normalised_laplacian(graph)]
+    def model(self, smoothness: sparse.csr_array) -> AlignedRidge:
+        """Kernel ridge regression on the source."""
         n_landmarks = constants.LANDMARKS_PER_CLASS * self._n_classes
         return AlignedRidge(
             self.points,
             self._labels,
             constants.KERNEL,
-            sparse.block_diag(blocks, "csr", np.float32),
+            smoothness,
             max(constants.RIDGE_TIMES_CLASSES / self._n_classes, constants.LEAST_RIDGE),
             n_landmarks=int(np.clip(n_landmarks, constants.FEWEST_LANDMARKS, constants.MOST_LANDMARKS)),
             source_weights=balancing_weights(self._labels, self._weights),
@@ -89,14 +86,16 @@ def fit_aligners(embedded: list[Embedded], source: Source, neighbours: Neighbour
     """
     graph, purity = neighbours
     held_out = source.held_out
-    supple = [each.model(graph, FINE.graph_weight) for each in embedded]
+    loose = _smoothness(graph, len(source.y), FINE)
+    supple = [each.model(loose) for each in embedded]
     scores = [constants.LOGITS_PER_SCORE * m.left_out_scores(held_out.rows, held_out.groups) for m in supple]
     sharpnesses = [held_out.sharpness(each) for each in scores]
     accuracies = [balanced_accuracy(each, source.labels[held_out.rows]) for each in scores]
 
     weights = merits(accuracies, max(accuracies))
     coarse = _coarse_phase(purity)
-    stiff = [each.model(graph, coarse.graph_weight) for each in embedded]
+    tight = _smoothness(graph, len(source.y), coarse)
+    stiff = [model.with_smoothness(tight) for model in supple]
     guess = _shared_guess(stiff, weights, graph.shape[0])
     guess = _align_together(stiff, weights, guess, coarse)
     _align_together(supple, weights, guess, FINE)
@@ -107,6 +106,15 @@ def merits(accuracies: list[float], best: float) -> np.ndarray:
     """1 for each aligner that is about as accurate as the `best` model, and towards 0 for one that is not."""
     shortfalls = best - np.array(accuracies) - constants.MERIT_MARGIN
     return np.exp(-np.maximum(shortfalls, 0) / constants.MERIT_DECAY)
+
+
+def _smoothness(graph: sparse.csr_array, n_source_rows: int, phase: Phase) -> sparse.csr_array:
+    """MEDA's ρL, over the target's graph alone."""
+    weight = phase.graph_weight * min(
+        1, n_source_rows / graph.shape[0]
+    )  # or a large target drowns the labels
+    blocks = [sparse.csr_array((n_source_rows,) * 2), weight * normalised_laplacian(graph)]
+    return sparse.block_diag(blocks, "csr", np.float32)
 
 
 def _coarse_phase(purity: float) -> Phase:

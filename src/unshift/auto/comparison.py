@@ -19,6 +19,7 @@ class Comparison:
     ----------
     views : both domains in the unit-row models' views
     before : the target's distance from the source's region
+    votes : the members' probabilities for the target's rows
     means : those of the target and of the source's classes
     differs : whether the domains differ beyond chance
     explained : how much of the gap between their means the likeliest mix explains
@@ -41,12 +42,12 @@ class Comparison:
 
         self._likeliest = source.shares
         self.explained = self._belief = 0.0
+        self.votes = apply(classifiers.vote({}, self.before), target.whole_rows)
         if means_differ:
-            votes = apply(classifiers.vote({}, self.before), target.whole_rows)
-            self._likeliest = likeliest_shares(votes, source.shares)
+            self._likeliest = likeliest_shares(self.votes, source.shares)
             self.explained = self.means.explained(self._likeliest, source.shares)
             held_out = classifiers.held_out_vote(self.before)
-            of_votes = votes_explained(votes, held_out, source.held_out, self._likeliest / source.shares)
+            of_votes = votes_explained(self.votes, held_out, source.held_out, self._likeliest / source.shares)
             self._belief = min(self.explained, of_votes) ** constants.MIX_BELIEF_POWER
 
     def distance(self, correction: Correction) -> float:

@@ -139,6 +139,9 @@ MOST_DOUBT = 0.5
 # The spans over which lopsided votes are refuted: of the spread of the target's class scores over the
 # source's, and of the squared gap over the source's variance.
 FULL_SPREAD, APART_GAP = (0.75, 0.95), (0.4, 1)
+# A linear model that gets less than this part of the way from chance to perfect has only noise to spread. The
+# classes' means are then alike, so centring the target does no harm whatever its mix.
+LEAST_SKILL = 0.15
 # The span over which votes count as unanimous, as a part of the way from the source's share to all of them.
 # Splitting a batch that is right as it is does most harm, so that takes a fuller spread.
 UNANIMITY, FULL_SPREAD_IF_UNANIMOUS = (0.75, 0.9), (0.85, 0.95)
@@ -195,5 +198,3 @@ FINE = Phase(graph_weight=0.6, alignment_weight=4, max_rounds=10)
 MERIT_MARGIN, MERIT_DECAY = 0.04, 0.05
 # The other members keep the rest, which holds a batch of one class together.
 MOST_ALIGNER_WEIGHT = 0.9
-# Averaging aligners and neighbours makes them more often right but no surer, which this power makes up for.
-VOTE_POWER = 1.3

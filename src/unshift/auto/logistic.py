@@ -2,10 +2,9 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
-from ..core.backend import like, single
-from ..core.probabilities import balancing_weights, normalised, softmax
+from ..core.backend import like, matmul, single
+from ..core.probabilities import balanced_accuracy, balancing_weights, normalised, softmax
 from ..core.scaling import Scaled
 from ..methods.views import Viewed
 from ..steps import Shift, Softmax, Step, UnitLinear, chain
@@ -19,14 +18,18 @@ def logistic_loss(
 ) -> tuple[float, np.ndarray]:
     """The summed losses of one model per column of `weights`, and the gradient."""
     coef = flat.reshape(rows.stored.shape[1] + 1, -1)
-    logs = log_softmax(_scores(coef, rows, weights.shape[1]), axis=2)
+    # With the classes first, sums over them run along whole rows, which is several times faster.
+    scores = np.ascontiguousarray(_scores(coef, rows, weights.shape[1]).T)
+    scores -= scores.max(0)
+    powers = np.exp(scores)
+    totals = powers.sum(0)
+    of_truth = labels, slice(None), np.arange(len(labels))
     pull = penalties[:, None] * coef[:-1]
-    every_row = np.arange(len(labels))
-    loss = np.sum(pull * coef[:-1]) / 2 - np.sum(weights * logs[every_row, :, labels])
+    loss = np.sum(pull * coef[:-1]) / 2 + np.sum(weights * (np.log(totals).T - scores[of_truth]))
 
-    errors = np.exp(logs)
-    errors[every_row, :, labels] -= 1
-    errors = (errors * weights[:, :, None]).reshape(len(labels), -1)
+    errors = powers * (weights.T / totals)
+    errors[of_truth] -= weights
+    errors = errors.T.reshape(len(labels), -1)
     by_intercept = constants.INTERCEPT_FEATURE * errors.sum(0)
     return float(loss), np.vstack([rows.combined(errors) + pull, by_intercept]).ravel()
 
@@ -64,7 +67,7 @@ def fit_on_components(source: Source) -> Member:
     errors = {strength: source.held_out.error(fit[0]) for strength, fit in fits.items()}
     errors[constants.USUAL_STRENGTH] *= constants.CLEARLY_LESS_ERROR
     held_out, coef, intercept = fits[min(errors, key=errors.__getitem__)]
-    coef = source.subspace.directions @ coef
+    coef = matmul(source.subspace.directions, coef)
 
     def step(correction: Correction) -> Step:
         scores = source.projection(coef, corrected(source.scaler, correction))
@@ -98,6 +101,14 @@ class UnitRowModel:
         """Under equal class shares, for rows that are already in the view."""
         scaler = corrected(self._scaler, correction, self.viewed.view.name)
         return chain(UnitLinear(self._coef, *scaler), Shift(self._intercept))
+
+    def spread(self, scores: np.ndarray) -> float:
+        """How far apart these rows' class scores lie, over the source's; 1 if the scores tell nothing."""
+        held_out, chance = self._source.held_out, 1 / len(self._source.shares)
+        accuracy = balanced_accuracy(self.held_out_scores, self._source.labels[held_out.rows])
+        if (accuracy - chance) / (1 - chance) < constants.LEAST_SKILL:
+            return 1.0
+        return float(scores.std(axis=1).mean() / self.held_out_scores.std(axis=1).mean())
 
     def member(self) -> Member:
         view = self.viewed.view

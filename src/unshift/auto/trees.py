@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from ..core.backend import single
+from ..core.backend import double, matmul, single
 from ..core.probabilities import softmax
 from ..core.progress import track
 from ..steps import Columns, Forest, Scale, Shift, Softmax, Step, chain
@@ -80,17 +80,21 @@ def _telling_columns(source: Source, weights: np.ndarray) -> np.ndarray:
     if not _is_wide(source):
         return np.arange(source.rows.shape[1])
     deviations = source.truth - np.average(source.truth, axis=0, weights=weights)
-    covariances = source.rows.T @ (weights[:, None] * deviations)
+    covariances = matmul(double(source.rows).T, weights[:, None] * deviations)
     strengths = np.sum(covariances**2, axis=1) / np.maximum(source.moments.variance, 1e-300)
     return np.sort(np.argsort(-strengths, kind="stable")[: constants.TELLING_COLUMNS])
 
 
-def _boost_folds(source: Source, held_out: HeldOut) -> tuple[int, np.ndarray]:
-    """The number of trees with the least held-out error, and what they give the held-out rows."""
+def _boost_folds(source: Source, held_out: HeldOut, to_beat: float = np.inf) -> tuple[int, np.ndarray]:
+    """The number of trees with the least held-out error, and what they give the held-out rows.
+
+    It gives up once twice its recent progress would not take the error below `to_beat`.
+    """
     boosters = [_Booster(source, training) for training in held_out.training]
     rounds = zip(*(booster.grow() for booster in boosters), strict=True)
     predicted = np.zeros(held_out.truth.shape)
     least, best = np.inf, (0, predicted)
+    errors = []
     for n_trees in track(range(1, constants.MOST_TREES + 1), "Growing trees"):
         next(rounds)
         for fold, booster in enumerate(boosters):
@@ -99,6 +103,9 @@ def _boost_folds(source: Source, held_out: HeldOut) -> tuple[int, np.ndarray]:
         if error < least - constants.LEAST_PROGRESS:
             least, best = error, (n_trees, predicted.copy())
         elif n_trees >= best[0] + constants.PATIENCE:
+            break
+        errors.append(error)
+        if n_trees > constants.PATIENCE and error - to_beat > 2 * (errors[-1 - constants.PATIENCE] - error):
             break
     return best
 
@@ -111,8 +118,9 @@ def fit_trees(source: Source, rival: Member) -> list[Member]:
     with config_context(skip_parameter_validation=True):
         is_wide = _is_wide(source)
         trial = held_out.first_fold() if is_wide else held_out
-        n_trees, predicted = _boost_folds(source, trial)
-        if is_wide and trial.error(predicted) >= trial.error(rival.held_out[held_out.folds == 0]):
+        to_beat = trial.error(rival.held_out[held_out.folds == 0]) if is_wide else np.inf
+        n_trees, predicted = _boost_folds(source, trial, to_beat)
+        if trial.error(predicted) >= to_beat:
             return []
         if len(trial.training) < len(held_out.training):
             n_trees, predicted = _boost_folds(source, held_out)

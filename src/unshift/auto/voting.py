@@ -11,7 +11,6 @@ from ..steps import (
     Concatenate,
     NeighbourAverage,
     Pick,
-    Power,
     Scale,
     Step,
     UnitLength,
@@ -72,8 +71,3 @@ class Vote(NamedTuple):
             n_neighbors=constants.N_NEIGHBOURS,
             softening=constants.NEIGHBOUR_SOFTENING,
         )
-
-    @staticmethod
-    def sharpened(aligned_share: float) -> Step:
-        """For the averaged probabilities."""
-        return chain(Power(1 + (constants.VOTE_POWER - 1) * aligned_share), UnitSum())

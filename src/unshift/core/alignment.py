@@ -4,6 +4,8 @@ Only M depends on the guess, and its rank is at most C + 1. So the rest is facto
 costs a Woodbury update.
 """
 
+from copy import copy
+
 import numpy as np
 from scipy import sparse
 
@@ -63,19 +65,31 @@ class AlignedRidge:
         self._labels, self._n_classes = labels, int(labels.max()) + 1
         marks = np.zeros(rows.shape[0], smoothness.dtype)
         marks[: len(labels)] = 1 if source_weights is None else source_weights
-        self._marks, penalty = marks, smoothness + sparse.diags_array(marks)
+        self._marks = marks
         if n_landmarks is None or n_landmarks >= rows.shape[0]:
             self.centres, self._nystrom = rows, None
             self._design = kernel.matrix(rows, rows)
-            system = matmul(penalty, self._design)
         else:
             self.centres = sample_rows(rows, n_landmarks)
             self._nystrom = Nystrom(kernel, self.centres)
             self._design = self._nystrom.features(rows)
-            system = matmul(self._design.T, matmul(penalty, self._design))
-        self._inverse = solver(add_to_diagonal(system, ridge))
-        places = labels, np.arange(len(labels))
-        wanted = sparse.csr_array((marks[: len(labels)], places), shape=(self._n_classes, len(marks)))
+        self._ridge = ridge
+        self._factor(smoothness)
+
+    def with_smoothness(self, smoothness: sparse.csr_array) -> "AlignedRidge":
+        """Another, unaligned model on the same kernel."""
+        other = copy(self)
+        other._factor(smoothness)
+        return other
+
+    def _factor(self, smoothness: sparse.csr_array) -> None:
+        system = matmul(smoothness + sparse.diags_array(self._marks), self._design)
+        if self._nystrom is not None:
+            system = matmul(self._design.T, system)
+        self._inverse = solver(add_to_diagonal(system, self._ridge))
+        n_labels = len(self._labels)
+        places = self._labels, np.arange(n_labels)
+        wanted = sparse.csr_array((self._marks[:n_labels], places), shape=(self._n_classes, len(self._marks)))
         self._weights = self._free_weights = self._solve(wanted)[0]
 
     def _solve(self, sums: sparse.csr_array) -> tuple[Array, Array]:

@@ -89,7 +89,7 @@ def run(*, dataset: Sequence[str] = (), draws: int = 1) -> Results:
             varied = {name: SCENARIOS[scenario](tasks, draws) for name, tasks in found.items()}
             yield from _rows(varied, score, _class_row)
     for kind, found in by_kind(AMOUNT_KINDS, available).items():
-        formats = {"No adaptation": ".4g", "AutoRegressor": ".4g"}
+        formats = {"No adaptation": ",.3f", "AutoRegressor": ",.3f"}
         yield Table(f"Root mean square error: {kind}", digits=2, formats=formats)
         yield from _rows(found, _Scorer(has_classes=False), _amount_row)
     yield (

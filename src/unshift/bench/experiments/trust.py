@@ -12,7 +12,6 @@ from ...datasets import CREDITS, Task
 from ...diagnosis.findings import Accuracy
 from ...diagnosis.two_sample import LEVEL, shift_test
 from ...methods.preparation import Preparation
-from ...methods.source_only import SourceOnlyClassifier
 from ..choices import chosen
 from ..results import Results, Row, Table
 from ..scenarios import SCENARIOS, families
@@ -20,7 +19,7 @@ from ..scenarios import SCENARIOS, families
 _MODELS = {
     "auto": lambda: unshift.AutoAdapter(),
     "meda": lambda: unshift.AdaptedClassifier(Preparation(), unshift.MEDA()),
-    "none": SourceOnlyClassifier,
+    "none": lambda: unshift.AutoAdapter(shift="none"),
 }
 _BINS, _SPLITS_A_DRAW, _ROWS_TO_SPLIT = 10, 100, 300
 
