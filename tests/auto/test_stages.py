@@ -28,8 +28,8 @@ SWITCHES = {
     "rescaling": ("classifiers.Classifiers.rescaled", lambda self, views: self),
     "trees' discount": ("constants.TREE_DISCOUNT_POWER", 0),
     "trees": ("constants.MOST_TREE_OUTPUTS", 0),
-    "kernel": ("regression.fit_kernel", ridge.fit_on_components),
-    "ridge on columns": ("regression.fit_on_columns", ridge.fit_on_components),
+    "kernel": ("regressors.fit_kernel", ridge.fit_on_components),
+    "ridge on columns": ("regressors.fit_on_columns", ridge.fit_on_components),
     "blame for extrapolating": ("constants.EXTRAPOLATING_DISTANCE", NEVER),
     "gain": ("constants.GAIN_MARGIN", 1e9),
 }

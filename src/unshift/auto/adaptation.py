@@ -26,7 +26,7 @@ class Adaptation:
     ----------
     comparison : of the target as given with the source
     classifiers, member_weights : the members, and their shares of the whole vote
-    corrected_share : the share of their vote that is taken on corrected rows
+    correction, corrected_share : of the target's rows, and the share of their vote that is taken under it
     aligners, aligner_weights : the aligned MEDAs, if any, and their shares of the whole vote
     purity : how far above chance neighbours share a class; 0 if the rows were taken as they are
     smoothing : the neighbours' share of each row's vote
@@ -41,7 +41,7 @@ class Adaptation:
         self.corrected_share = self._aligned_share = self.purity = self.smoothing = 0.0
         self.aligners: list[Aligner] = []
         self.aligner_weights = np.zeros(0)
-        self._correction: Correction = {}
+        self.correction: Correction = {}
         self._neighbours: Neighbours | None = None
         self._after = self.comparison.before
 
@@ -86,8 +86,8 @@ class Adaptation:
             vote = self.classifiers.vote({}, comparison.before)
             counted = self._count_classes(apply(vote, self._target.whole_rows))
         self._mix = Mix.of(comparison.means, usual, counted, spread)
-        self._correction = self._correct(self._mix.for_centring())
-        self._after = comparison.distance(self._correction)
+        self.correction = self._correct(self._mix.for_centring())
+        self._after = comparison.distance(self.correction)
 
     def _count_classes(self, votes: np.ndarray) -> np.ndarray:
         if self._neighbours is not None:
@@ -138,7 +138,7 @@ class Adaptation:
         as_given = chain(self.classifiers.vote({}, comparison.before), comparison.under_changed_mix())
         if not self.adapted_share:
             return as_given, apply(as_given, self._target.whole_rows)
-        as_corrected = self.classifiers.vote(self._correction, self._after)
+        as_corrected = self.classifiers.vote(self.correction, self._after)
         members = blend([as_given, as_corrected], [1 - self.corrected_share, self.corrected_share])
         vote = Vote(self._source, members, self.aligners, self.aligner_weights)
         outputs = vote.outputs_of(self._target.whole_rows)

@@ -9,9 +9,13 @@ from ..core.probabilities import normalised
 from ..methods.base import Classifier
 from ..methods.domains import Domains
 from ..methods.settings import approximates, check_number
-from ..steps import PerDomain
+from ..steps import Clip, Linear, PerDomain, Step, UnitSum, chain
 from . import constants
 from .adaptation import Adaptation
+from .answers.constants import LEAST_PROBABILITY, MANY_ANSWERS
+from .answers.learning import Alone, Answered, Lesson
+from .answers.memory import remember
+from .answers.pool import Embedding, Pool, principal_embedding
 from .classifiers import Classifiers
 from .default import Default
 from .members import apply
@@ -56,6 +60,8 @@ class AutoAdapter(Classifier, Default):
         How far above chance neighbours share a class; 0 if no shift was looked into.
     source_accuracies_, weights_ : dict from a member's name to float
         Its balanced accuracy on held-out source rows, and its share of the vote on the target.
+    unanswered_ : AutoAdapter or None
+        After a fit with answers, the model as it was before it learnt from them.
     encoder_ : TableEncoder or None
         How a DataFrame's columns were read. It may hold words, text, dates and gaps.
 
@@ -99,8 +105,50 @@ class AutoAdapter(Classifier, Default):
         self.class_shares_ = normalised(after.sum(0)) if domains.adapting else source.shares
         self.changed_share_ = float(np.mean(before.argmax(1) != after.argmax(1)))
         self._record(classifiers, adaptation)
+        self._pool = self._make_pool(classifiers, target, adaptation, after) if domains.adapting else None
         differs = adaptation is not None and adaptation.comparison.differs
         self.explanation_ = self._state_finding(domains, target, differs) + self._details(adaptation)
+
+    def _make_pool(
+        self, classifiers: Classifiers, target: Target, adaptation: Adaptation | None, outputs: np.ndarray
+    ) -> Pool:
+        source = classifiers.source
+        correction = adaptation.correction if adaptation and adaptation.corrected_share >= 0.5 else {}
+        embeddings = [principal_embedding(source, target, correction)]
+        for each in adaptation.aligners if adaptation else []:
+            of_source, of_target = np.split(each.points, [len(source.y)])
+            embeddings.append(Embedding(chain(source.columns, each.embedding), of_source, of_target))
+        return Pool.of(source, target, embeddings, self.steps_.target, outputs, classifiers.is_table)
+
+    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
+        assert self.unanswered_ is not None
+        one_hot = np.eye(len(self.classes_))
+        widen = one_hot[np.searchsorted(self.classes_, self.unanswered_.classes_)]
+        answers = one_hot[answered.y]
+        lesson = Lesson(pool, answered, answers, widen)
+        if len(answers) >= MANY_ANSWERS and np.ptp(answered.y):
+            lesson.add(self._fit_alone(answered))
+        bounds = np.full(len(one_hot), LEAST_PROBABILITY / len(one_hot)), np.full(len(one_hot), np.inf)
+        step: Step = chain(lesson.step, Clip(*bounds), UnitSum())
+        is_missed = apply(step, answered.rows).argmax(1) != answered.y
+        step = remember(step, answered.rows, answers, is_missed, answered.others)
+        self.steps_ = PerDomain(chain(self.steps_.source, Linear(widen)), step)
+        self._pool = lesson.pool
+
+        self.source_shares_ = self.source_shares_ @ widen
+        known = len(answers) / pool.n_rows
+        of_others = apply(step, answered.others).mean(0) if answered.others.shape[0] else answers.mean(0)
+        self.class_shares_ = known * answers.mean(0) + (1 - known) * of_others
+
+    def _fit_alone(self, answered: Answered) -> Alone:
+        present, codes = np.unique(answered.y, return_inverse=True)
+        domains = Domains(answered.rows, codes, answered.rows)
+        source = Source(domains, self._sample_sizes(domains)[0])
+        members = Classifiers(source, self.classes_[present], self.estimator)
+        widen = Linear(np.eye(len(self.classes_))[present])
+        return Alone(
+            chain(members.vote({}), widen), source.kept[source.held_out.rows], widen(members.held_out_vote())
+        )
 
     def _sample_sizes(self, domains: Domains) -> tuple[int, int]:
         n_source_rows, width = domains.source.shape

@@ -11,7 +11,7 @@ from ..core.graph import normalised_laplacian
 from ..core.probabilities import balanced_accuracy, balancing_weights, softmax
 from ..core.progress import track
 from ..core.rows import unit_rows
-from ..core.scaling import Scaled, Scaler, stacked
+from ..core.scaling import Scaled, stacked
 from ..core.subspaces import truncated_svd
 from ..methods.views import View, Viewed
 from ..steps import KernelProduct, Softmax, Step, UnitLength, UnitLinear, chain
@@ -23,14 +23,11 @@ from .source import Source
 
 class Aligner(NamedTuple):
     view: View
-    scaler: Scaler  # the target's
-    directions: np.ndarray
+    embedding: Step  # for the target's rows
+    points: np.ndarray  # what it makes of the source and then the target
     centres: np.ndarray
     coef: np.ndarray
     accuracy: float  # balanced, on held-out source rows
-
-    def embedding(self) -> Step:
-        return chain(self.view.read, UnitLinear(self.directions, *self.scaler), UnitLength())
 
     def probabilities(self) -> Step:
         """For embedded rows, under equal class shares."""
@@ -67,7 +64,8 @@ class Embedded:
 
     def aligner(self, model: AlignedRidge, sharpness: float, accuracy: float) -> Aligner:
         coef = constants.LOGITS_PER_SCORE * sharpness * model.coefficients()
-        return Aligner(self._view, self._scaler, self._directions, model.centres, coef, accuracy)
+        embedding = chain(self._view.read, UnitLinear(self._directions, *self._scaler), UnitLength())
+        return Aligner(self._view, embedding, self.points, model.centres, coef, accuracy)
 
 
 def _principal_directions(source: Scaled, target: Scaled, count: int) -> np.ndarray:

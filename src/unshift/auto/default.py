@@ -1,15 +1,21 @@
 """What the two defaults share."""
 
+from copy import copy
+from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import counted, listed
-from ..methods.base import Predictor
+from ..methods.base import Predictor, TakesAnswers
 from ..methods.domains import Domains, check_domains
 from ..methods.settings import check_choice
 from ..tables.fitting import by_reason
+from .answers.choice import choose_rows
+from .answers.learning import Answered
+from .answers.pool import Pool
 from .own_model import check_own_model
 from .target import Target
 
@@ -26,13 +32,14 @@ _TOLD = {
 }
 
 
-class Default(Predictor):
+class Default(TakesAnswers, Predictor):
     estimator: Any
     shift: str
     shift_: str
     adaptation_weight_: float
     # Written by `fit` and saved, so that an older model describes the algorithm that made it.
     explanation_: list[str]
+    _pool: Pool | None
 
     def fit(
         self,
@@ -40,6 +47,7 @@ class Default(Predictor):
         y: Any = None,
         X_target: Any = None,
         sample_domain: Any = None,
+        y_target: Any = None,
         sample_weight: Any = None,
     ) -> Self:
         """Fit on a labelled source and an unlabelled target; without a target, on the source alone.
@@ -54,11 +62,45 @@ class Default(Predictor):
             The target.
         sample_domain : (n_rows,), optional
             Zero or more on the source rows of `X`, and negative on its target rows.
+        y_target : (n_target_rows,) or (n_target_rows, n_outputs), optional
+            Answers: the label of each target row, with None or NaN where it is not known. An answer may be a
+            class that the source lacks.
         sample_weight : (n_rows,), optional
             How much each source row of `X` counts beside the others. One with a weight of 0 is left out.
         """
-        domains = check_domains(X, y, X_target, sample_domain, tables=True, sample_weight=sample_weight)
-        return self._fit_checked(domains)
+        given = {"sample_weight": sample_weight, "y_target": y_target}
+        return self._fit_checked(check_domains(X, y, X_target, sample_domain, tables=True, **given))
+
+    def _fit_checked(self, domains: Domains, **options: Any) -> Self:
+        self.unanswered_: Self | None = None
+        super()._fit_checked(domains._replace(answers=None))
+        if domains.answers is not None:
+            assert self._pool is not None
+            self.unanswered_ = copy(self)
+            answers = self._with_checked_labels(domains).answers
+            assert answers is not None
+            self._learn(domains, self._pool, Answered.of(domains.target, answers, self._pool))
+            learnt = f"It then learnt from {counted(len(answers.rows), 'answer')}."
+            self.explanation_ = [*self.explanation_, learnt]
+        return self
+
+    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
+        """Bring the steps, the attributes and the pool up to date."""
+        raise NotImplementedError
+
+    def suggest(self, n: int = 20) -> np.ndarray:
+        """The positions, in the fitted target, of the `n` rows whose labels would help most, best first.
+
+        None has an answer yet, so there are fewer if few are left. Label them, and fit again with `y_target`.
+        """
+        check_is_fitted(self)
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
+            raise ValueError(f"n must be a whole number of rows, but is {n!r}.")
+        if not hasattr(self, "_pool"):
+            raise ValueError("A saved model keeps no rows to suggest; fit a clone of it on the data again.")
+        if self._pool is None:
+            raise ValueError("There is no target to suggest rows of; pass X_target to fit.")
+        return choose_rows(self._pool, is_classifier(self), int(n))
 
     def _check_settings(self) -> None:
         check_choice(self, "shift", SHIFTS)

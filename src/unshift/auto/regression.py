@@ -5,20 +5,18 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core.backend import double
-from ..core.rows import moments
-from ..core.scaling import spreads
 from ..methods.base import Regressor
 from ..methods.domains import Domains
-from ..steps import AsColumns, Clip, Double, Flatten, PerDomain, Scale, Shift, Step, chain
-from . import constants, trees
-from .bulk import Bulk
+from ..steps import Clip, Double, Flatten, PerDomain, Scale, Shift, Step, chain
+from . import constants
+from .answers.constants import MANY_ANSWERS
+from .answers.learning import Alone, Answered, Lesson
+from .answers.memory import remember
+from .answers.pool import Pool, principal_embedding
 from .default import Default
-from .drift import find_drift
-from .evidence import ramp
-from .members import Member, apply, blend, weigh
-from .own_model import bounds, fit_own_model
-from .ridge import fit_kernel, fit_on_columns, fit_on_components
-from .source import Source
+from .drift import Drift, find_drift
+from .members import apply, blend
+from .regressors import Regressors, to_standard
 from .target import Target
 
 
@@ -47,6 +45,8 @@ class AutoRegressor(Regressor, Default):
         The root mean square of what was taken off the columns, in standard deviations. 0 if nothing was.
     source_scores_, weights_ : dict from a member's name to float
         Its R² on held-out source rows, and its share of each prediction on the target.
+    unanswered_ : AutoRegressor or None
+        After a fit with answers, the model as it was before it learnt from them.
     encoder_ : TableEncoder or None
         How a DataFrame's columns were read. It may hold words, text, dates and gaps.
 
@@ -67,53 +67,59 @@ class AutoRegressor(Regressor, Default):
 
     def _fit(self, domains: Domains) -> None:
         self._check_settings()
-        y = domains.y.reshape(len(domains.y), -1)
-        y = Bulk.of(y).tame(y, constants.WILD_LABEL_REACH)
-        mean, spread = y.mean(0), spreads(moments(y))
-        source = Source(domains._replace(y=(y - mean) / spread), constants.REGRESSION_ROWS)
-        members = self._fit_members(source, mean, spread, domains.y.ndim)
-        errors = np.array([source.held_out.error(member.held_out) for member in members])
-        low, high = bounds(y, constants.OUTPUT_MARGIN)
-        near_range = Clip((low - mean) / spread, (high - mean) / spread)
-        as_given: list[Step] = [chain(member.step({}), near_range) for member in members]
-        weights = weigh(members, errors + constants.AMOUNT_ERROR_FLOOR)
-        of_source = of_target = blend(as_given, weights)
-
+        regressors = Regressors(domains, self.estimator)
+        source, names = regressors.source, [member.name for member in regressors.members]
+        self.source_scores_ = dict(
+            zip(names, (1 - regressors.errors / source.y.shape[1]).tolist(), strict=True)
+        )
         self.adaptation_weight_ = self.drift_ = 0.0
-        target, differs = None, False
-        if domains.adapting and self.shift != "none":
+        self._pool = target = drift = None
+        of_source = of_target = regressors.vote()
+        weights = regressors.weights
+        if domains.adapting:
             target = Target(domains.target, source, constants.REGRESSION_ROWS, self._may_correct(domains))
-            drift = find_drift(source, target)
-            share = {"auto": drift.share, "measurement": 1.0, "population": 0.0}[self.shift]
-            adapted = [
-                blend([step, chain(member.step(drift.correction), near_range)], [1 - share, share])
-                for member, step in zip(members, as_given, strict=True)
-            ]
-            on_target = np.array([apply(step, double(target.probes)) for step in adapted])
-            weights = weigh(members, _errors_on_target(members, errors, on_target, drift.distance))
-            of_target = chain(target.conversion, blend(adapted, weights))
-            self.adaptation_weight_ = share
-            self.drift_ = share * drift.size
-            differs = drift.differs
-        in_own_units = Scale(spread), Shift(mean), Flatten() if domains.y.ndim == 1 else None
-        self.steps_ = PerDomain(*(chain(Double(), step, *in_own_units) for step in (of_source, of_target)))
-
-        names = [member.name for member in members]
-        self.source_scores_ = dict(zip(names, (1 - errors / y.shape[1]).tolist(), strict=True))
+            if self.shift != "none":
+                drift = find_drift(source, target)
+                of_target, weights = self._adapt(regressors, target, drift)
+            correction = drift.correction if drift and self.adaptation_weight_ >= 0.5 else {}
+            embeddings = [principal_embedding(source, target, correction)]
+            pool = Pool.of(source, target, embeddings, chain(Double(), of_target))
+            self._pool = pool._replace(units=regressors.units)
+        self.steps_ = PerDomain(
+            *(chain(Double(), step, regressors.in_own_units) for step in (of_source, of_target))
+        )
         self.weights_ = dict(zip(names, weights.tolist(), strict=True))
-        self.explanation_ = self._state_finding(domains, target, differs) + self._details()
+        self.explanation_ = (
+            self._state_finding(domains, target, bool(drift and drift.differs)) + self._details()
+        )
 
-    def _fit_members(self, source: Source, mean: np.ndarray, spread: np.ndarray, y_ndim: int) -> list[Member]:
-        members = [fit_on_components(source)]
-        if not source.is_spanned:
-            members.append(fit_on_columns(source))
-        best_linear = min(members, key=lambda member: source.held_out.error(member.held_out))
-        members += [fit_kernel(source), *trees.fit_trees(source, best_linear)]
-        if self.estimator is not None:
-            y = source.y * spread + mean
-            to_standard = chain(AsColumns(), Shift(-mean), Scale(1 / spread))
-            members.append(fit_own_model(self.estimator, source, y[:, 0] if y_ndim == 1 else y, to_standard))
-        return members
+    def _adapt(self, regressors: Regressors, target: Target, drift: Drift) -> tuple[Step, np.ndarray]:
+        """The step for the target's rows, and the members' weights in it."""
+        share = {"auto": drift.share, "measurement": 1.0, "population": 0.0}[self.shift]
+        self.adaptation_weight_ = share
+        self.drift_ = share * drift.size
+        pairs = zip(regressors.steps({}), regressors.steps(drift.correction), strict=True)
+        adapted = [blend(list(pair), [1 - share, share]) for pair in pairs]
+        predicted = np.array([apply(step, double(target.probes)) for step in adapted])
+        weights = regressors.weights_on_target(predicted, drift.distance)
+        return chain(target.conversion, blend(adapted, weights)), weights
+
+    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
+        assert pool.units is not None
+        standard, (mean, factors) = to_standard(pool.units), pool.units
+        lesson = Lesson(pool, answered, standard(answered.y), None)
+        if len(answered.y) >= MANY_ANSWERS:
+            members = Regressors(Domains(answered.rows, answered.y, answered.rows), self.estimator)
+            rescale = chain(members.in_own_units, standard)
+            held_out = members.source.kept[members.source.held_out.rows]
+            lesson.add(Alone(chain(members.vote(), rescale), held_out, rescale(members.held_out_vote())))
+        is_signed = (np.concatenate([domains.y, answered.y]) < 0).any(0).reshape(-1)
+        sign = Clip(np.where(is_signed, -np.inf, 0), np.full(len(mean), np.inf))
+        shape = Flatten() if answered.y.ndim == 1 else None
+        step: Step = chain(Double(), lesson.step, Scale(1 / factors), Shift(mean), sign, shape)
+        step = remember(step, answered.rows, answered.y, np.ones(len(answered.y), bool), answered.others)
+        self.steps_ = PerDomain(self.steps_.source, step)
+        self._pool = lesson.pool
 
     def _details(self) -> list[str]:
         members = ", ".join(
@@ -123,25 +129,3 @@ class AutoRegressor(Regressor, Default):
         if self.drift_:
             lines.insert(0, f"A drift of {self.drift_:.2g} standard deviations was taken off the columns.")
         return lines
-
-
-def _errors_on_target(
-    members: list[Member], errors: np.ndarray, on_target: np.ndarray, distance: float
-) -> np.ndarray:
-    """Each member's held-out error, and more as far as the members part ways on the target.
-
-    Within the source's region, any of them may be at fault. Outside it, a smooth member that strays from the
-    trees is extrapolating. Its rise is capped, so that one that is far better on the source may still do so.
-    """
-    errors = errors + constants.AMOUNT_ERROR_FLOOR
-    names = [member.name for member in members]
-    if trees.NAME not in names:
-        return errors
-
-    def straying(predicted: np.ndarray) -> np.ndarray:
-        return np.sum((predicted - predicted[names.index(trees.NAME)]) ** 2, axis=2).mean(1)
-
-    excess = np.maximum(straying(on_target) - straying(np.array([m.held_out for m in members])), 0)
-    shared = errors + excess.mean()
-    blamed = np.minimum(errors + excess, constants.MOST_STRAYING * errors)
-    return shared + ramp(distance, constants.EXTRAPOLATING_DISTANCE) * (blamed - shared)

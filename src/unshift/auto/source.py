@@ -20,6 +20,7 @@ class Source:
 
     Attributes
     ----------
+    kept : the positions of these among all rows
     whole_rows, rows : all columns, and those that `columns` keeps
     y, labels : what is learnt, and the class codes, which are all 0 for amounts
     truth : what a perfect member would give: one-hot classes, or the amounts
@@ -35,7 +36,7 @@ class Source:
     def __init__(self, domains: Domains, size: int) -> None:
         self.has_classes = domains.y.ndim == 1
         labels = domains.y if self.has_classes else np.zeros(len(domains.y), int)
-        kept = sample_indices(len(labels), size, labels if self.has_classes else None)
+        self.kept = kept = sample_indices(len(labels), size, labels if self.has_classes else None)
         self.y = domains.y[kept]
         self.labels = labels[kept]
         self.truth = np.eye(labels.max() + 1, dtype=np.float32)[self.y] if self.has_classes else self.y

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.backend import Array, to_numpy
-from ..core.blocks import sample_rows
+from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.rows import scale_columns
 from ..core.scaling import Scaler
 from ..steps import Scale, Step
@@ -17,6 +17,7 @@ class Target:
 
     Attributes
     ----------
+    n_rows, kept : how many there are in all, and the positions of these
     given : the rows as they came
     whole_rows, rows : all columns, and those that the source keeps
     converted, conversion : the columns whose unit changed, and the step that undoes that, if any
@@ -25,7 +26,9 @@ class Target:
     """
 
     def __init__(self, rows: Array, source: Source, size: int, convert: bool) -> None:
-        self.given = to_numpy(sample_rows(rows, size))
+        self.n_rows: int = rows.shape[0]
+        self.kept = sample_indices(self.n_rows, size)
+        self.given = to_numpy(take_rows(rows, self.kept))
         bulk = Bulk.of(self.given)
         factors = unit_factors(source.bulk, bulk) if convert else np.ones(1)
         self.converted: list[int] = np.flatnonzero(factors != 1).tolist()

@@ -35,7 +35,7 @@ class Vote(NamedTuple):
 
     def outputs(self) -> Branches:
         """The members' probabilities, and each aligner's embedding."""
-        embeddings = {each.view.name: chain(self.source.columns, each.embedding()) for each in self.aligners}
+        embeddings = {each.view.name: chain(self.source.columns, each.embedding) for each in self.aligners}
         return Branches.of({_MEMBERS: self.members, **embeddings})
 
     def outputs_of(self, rows: Array) -> dict[str, np.ndarray]:

@@ -102,3 +102,10 @@ def take_rows(X: Array, indices: np.ndarray) -> Array:
 def sample_rows(X: Array, size: int, seed: int = 0) -> Array:
     """At most `size` rows of `X`, in memory."""
     return take_rows(X, sample_indices(X.shape[0], size, seed=seed))
+
+
+def on_rows(values: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
+    """An entry for every row: the `values` on these, and None on the others."""
+    entries = np.full((n_rows, *values.shape[1:]), None)
+    entries[rows] = values
+    return entries

@@ -110,13 +110,13 @@ def truncated_svd(rows: Array, offset: Array, count: int) -> tuple[Array, Array]
     left = like(np.random.default_rng(0).standard_normal((rows.shape[0], size), np.float32), rows)
     for _ in track(range(6 if count < 100 else 3), "Finding principal directions"):
         right = _combine_rows(rows, offset, left)
-        left = _orthonormal(matmul(rows, right) - matmul(offset[None, :], right))
+        left = orthonormal(matmul(rows, right) - matmul(offset[None, :], right))
     right = _combine_rows(rows, offset, left)
     values, vectors = top_eigenpairs(gram(right), count)
     return values / rows.shape[0], matmul(right, vectors / xp.sqrt(xp.clip(values, 1e-30, None)))
 
 
-def _orthonormal(columns: Array) -> Array:
+def orthonormal(columns: Array) -> Array:
     """An orthonormal basis of a tall matrix's columns, with zeros in place of the dependent ones."""
     xp, wide = namespace(columns), double(columns)
     values, vectors = top_eigenpairs(gram(wide), wide.shape[1])

@@ -12,7 +12,7 @@ from torch import nn
 
 from ..core.backend import Array
 from ..core.progress import track
-from ..methods.base import Classifier, decisions
+from ..methods.base import Classifier, TakesAnswers, decisions
 from ..methods.domains import Domains
 from ..methods.inputs import source_mask
 from ..methods.settings import check_choice, check_number
@@ -33,7 +33,7 @@ _RATES = (NEW_RATE, NEW_RATE / 10, NEW_RATE / 100)
 _ENOUGH_ROWS = 64
 
 
-class DeepAdapter(Classifier):
+class DeepAdapter(TakesAnswers, Classifier):
     """Trains a copy of `encoder` and a linear head on the source, while a loss aligns the target's features.
 
     `X` and `X_target` are arrays with two or more axes, tables, tensors or torch data sets. A data set's
@@ -108,13 +108,18 @@ class DeepAdapter(Classifier):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None) -> Self:
-        """Train on a labelled source and an unlabelled target, given as for every unshift estimator."""
+    def fit(
+        self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None, y_target: Any = None
+    ) -> Self:
+        """Train on a source and a target, given as for every unshift estimator.
+
+        `y_target` has each target row's label, or None or NaN. Some labelled rows then join every batch.
+        """
         self._check_settings()
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         # Reading a data set may draw random numbers too, and the caller may have turned gradients off.
         with seeded(self._seed, self._device()), torch.inference_mode(False), torch.enable_grad():
-            return self._fit_checked(split_domains(X, y, X_target, sample_domain))
+            return self._fit_checked(split_domains(X, y, X_target, sample_domain, y_target))
 
     def _check_settings(self) -> None:
         if not isinstance(self.encoder, nn.Module):
@@ -133,11 +138,12 @@ class DeepAdapter(Classifier):
         return next(self.encoder.parameters(), torch.empty(0)).device
 
     def _fit(self, domains: Domains) -> None:
-        if self.loss is None:
+        if self.loss is None and domains.answers is None:
             domains = domains._replace(target=domains.source)
         network = Network(self.encoder, domains.source.read(np.arange(2)), len(self.classes_), self._device())
         plan = self._choose_plan(network, domains)
-        loss, weight = self._make_loss(network, domains) if domains.adapting else (None, 0.0)
+        aligns = domains.adapting and self.loss is not None
+        loss, weight = self._make_loss(network, domains) if aligns else (None, 0.0)
         history = train(network, domains, plan, loss, weight)
         if not np.isfinite(history).all():
             raise ValueError(

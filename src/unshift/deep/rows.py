@@ -104,7 +104,7 @@ def labels_of(X: Any, y: Any) -> Any:
     return labels
 
 
-def split_domains(X: Any, y: Any, X_target: Any, sample_domain: Any) -> Domains:
+def split_domains(X: Any, y: Any, X_target: Any, sample_domain: Any, y_target: Any) -> Domains:
     """As `check_domains`, with `Rows` for the source and the target."""
     X = as_pandas(X)
     rows = as_rows(X)
@@ -116,12 +116,11 @@ def split_domains(X: Any, y: Any, X_target: Any, sample_domain: Any) -> Domains:
         )
     # Row numbers stand in for the rows, so that they are dealt out by the rules of every other estimator.
     numbers = [None if side is None else np.arange(len(side))[:, None] for side in (rows, others)]
-    dealt = check_domains(numbers[0], labels_of(X, y), numbers[1], sample_domain)
+    dealt = check_domains(numbers[0], labels_of(X, y), numbers[1], sample_domain, y_target=y_target)
     source, target = (side[:, 0].astype(int) for side in (dealt.source, dealt.target))
     kept = rows.subset(source)
-    return Domains(
-        kept, dealt.y, (others or rows).subset(target) if dealt.adapting else kept, column_names(X)
-    )
+    target = (others or rows).subset(target) if dealt.adapting else kept
+    return Domains(kept, dealt.y, target, column_names(X), answers=dealt.answers)
 
 
 def shuffled_batches(n_rows: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -20,6 +20,8 @@ from .rows import Rows, shuffled_batches
 NEW_RATE = 2e-3
 # A discriminator must keep ahead of the encoder, or else the two chase each other.
 _LOSS_RATE = 1e-2
+# Enough for a few answers to be learnt, and too few for them to drown the source.
+_ANSWERS_PER_SOURCE_ROW = 0.25
 _TRIAL_STEPS, _HELD_OUT_ROWS = 30, 256
 
 
@@ -65,22 +67,25 @@ def train(
         shuffled_batches(len(side), plan.batch_size, np.random.default_rng([plan.seed, number]))
         for number, side in enumerate([domains.source, domains.target])
     )
+    labelled = _labelled_batches(domains, sources, plan)
     history = torch.zeros(plan.n_steps, 2, device=network.head.weight.device)
     # The cross-entropy of guessing from the classes' shares alone.
     guessing = max(float(entr(np.bincount(domains.y) / len(domains.y)).sum()), 1e-9)
     network.train()
     for step in track(range(plan.n_steps), "Training"):
-        progress, picked = step / plan.n_steps, next(sources)
+        progress = step / plan.n_steps
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * min(1, 2 * (1 - progress))
-        rows, n = domains.source.read(picked), len(picked)
-        labels = torch.as_tensor(domains.y[picked], device=history.device)
+        rows, codes, n = next(labelled)
+        labels = torch.as_tensor(codes, device=history.device)
         if loss is not None:  # in one batch, so that batch normalisation learns what it will use to predict
             rows = torch.cat([rows, domains.target.read(next(targets)).to(rows.device)])
         features = network.features(rows)
         logits = network.head(features)
-        error = nn.functional.cross_entropy(logits[:n], labels)
-        gap = error.new_zeros(()) if loss is None else loss(features[:n], features[n:], labels, logits[n:])
+        error = nn.functional.cross_entropy(logits[: len(labels)], labels)
+        gap = error.new_zeros(())
+        if loss is not None:
+            gap = loss(features[:n], features[len(labels) :], labels[:n], logits[len(labels) :])
         # Features without class information are the easiest to align, so the weight must be earned.
         skill = (1 - error.detach() / guessing).clamp(min=0)
         optimiser.zero_grad()
@@ -91,6 +96,22 @@ def train(
             return history[: step + 1].cpu().numpy()
     optimiser.zero_grad()
     return history.cpu().numpy()
+
+
+def _labelled_batches(
+    domains: Domains, sources: Iterator[np.ndarray], plan: Plan
+) -> Iterator[tuple[Tensor, np.ndarray, int]]:
+    """Source rows and then some answered target rows, their labels, and how many are the source's."""
+    if domains.answers is None:
+        yield from ((domains.source.read(picked), domains.y[picked], len(picked)) for picked in sources)
+        return
+    positions, codes = domains.answers
+    size = max(int(_ANSWERS_PER_SOURCE_ROW * plan.batch_size), 1)
+    answers = shuffled_batches(len(codes), size, np.random.default_rng([plan.seed, 2]))
+    for picked, answered in zip(sources, answers, strict=True):
+        rows = domains.source.read(picked)
+        rows = torch.cat([rows, domains.target.read(positions[answered]).to(rows.device)])
+        yield rows, np.concatenate([domains.y[picked], codes[answered]]), len(picked)
 
 
 @torch.no_grad()

@@ -16,7 +16,7 @@ from .columns import moved_columns
 from .embeddings import Embeddings, circularity
 from .findings import ClassShare, Kind, plain
 from .inputs import choose_task, class_codes, read_input
-from .pictures import pictures
+from .pictures import pictures, results_of
 from .references import fit_reference
 from .result import Diagnosis
 from .rows import Novelty, Survey
@@ -70,13 +70,15 @@ def diagnose(
     if choose_task(domains, model, task) == "classification":
         if model is None:
             model = AutoAdapter().fit(domains.source, domains.y, X_target=domains.target)
-        classes, labels = model.classes_, class_codes(domains.y, model.classes_)
+        classes = model.classes_
+        in_source, labels = np.unique(class_codes(domains.y, classes), return_inverse=True)
     old_shares = new_shares = shares_of(labels)
-    codes = confidence = None
+    codes = known_codes = confidence = None
     if classes is not None:
         predicted, confidence = model.predict_with_confidence(domains.target)
-        codes = pd.Index(model.classes_).get_indexer(predicted)
-        new_shares = shares_of(codes, len(old_shares))
+        codes = pd.Index(classes).get_indexer(predicted)
+        known_codes = _among_source_classes(model, domains.target, codes, in_source)
+        new_shares = shares_of(known_codes, len(old_shares))
 
     # Two files may list their rows in the same order, so the target is drawn with another seed.
     drawn = sample_indices(domains.target.shape[0], _SAMPLE_ROWS, seed=1)
@@ -97,15 +99,18 @@ def diagnose(
     survey = Survey(novelty(domains.target), codes, confidence)
     kinds: list[Kind] = ["marginal"] if shifted else []
     accuracy, shares = None, []
-    if classes is not None and codes is not None:
+    if classes is not None and codes is not None and known_codes is not None:
         references = [fit_reference(each, labels) for each in embeddings.as_given + embeddings.aligned]
-        accuracy = estimate_accuracy(gather(embeddings, references, labels, codes[drawn]))
+        accuracy = estimate_accuracy(gather(embeddings, references, labels, known_codes[drawn]))
         mixes = old_shares, new_shares
         if shifted:
             kinds = kinds_of_shift(source, labels, target, mixes, references, 1 - accuracy.estimate)
-        shares = [ClassShare(plain(c), float(a), float(b)) for c, a, b in zip(classes, *mixes, strict=True)]
+        of_all = np.bincount(in_source, old_shares, len(classes)), shares_of(codes, len(classes))
+        shares = [ClassShare(plain(c), float(a), float(b)) for c, a, b in zip(classes, *of_all, strict=True)]
 
-    before, after = pictures(source, labels, target, embeddings, model)
+    before, after = pictures(
+        source, labels if classes is None else in_source[labels], target, embeddings, model
+    )
     return Diagnosis(
         source_rows=len(domains.y),
         target_rows=domains.target.shape[0],
@@ -125,3 +130,11 @@ def diagnose(
         before=before,
         after=after,
     )
+
+
+def _among_source_classes(model: Any, target: Any, codes: np.ndarray, in_source: np.ndarray) -> np.ndarray:
+    """The codes as places in `in_source`. A row of a class that only answers named gets its next best."""
+    known = pd.Index(in_source).get_indexer(codes)
+    if len(new := np.flatnonzero(known < 0)):
+        known[new] = results_of(model, to_numpy(take_rows(target, new)), -1)[:, in_source].argmax(1)
+    return known

@@ -80,12 +80,15 @@ def choose_task(domains: Domains, model: Any, asked: str) -> str:
 
 
 def class_codes(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Each label's place among a model's classes. Those that the command read are text, so True is "True"."""
+    """Each label's place among a model's classes. Those that the command read are text, so True is "True".
+
+    The model may have more, which it learnt from answers.
+    """
     own, codes = encode_classes(y)
     if own.tolist() == classes.tolist():
         return codes
     places = {as_text(name): place for place, name in enumerate(classes.tolist())}
     names = [as_text(name) for name in own.tolist()]
-    if sorted(names) != sorted(places):
+    if not set(names) <= set(places):
         raise ValueError("y has other classes than the model; pass the source that it was fitted on.")
     return np.array([places[name] for name in names])[codes]

@@ -31,7 +31,7 @@ def pictures(
     before = picture(features(embeddings.as_given[1]))
     if model is None:
         return before, None
-    scores = np.concatenate([_results(model, source[old], 1), _results(model, target[new], -1)])
+    scores = np.concatenate([results_of(model, source[old], 1), results_of(model, target[new], -1)])
     if is_classifier(model):
         scores = np.log(scores + 1e-3 / scores.shape[1])
         scores -= scores.mean(axis=1, keepdims=True)
@@ -42,7 +42,7 @@ def pictures(
     )
 
 
-def _results(model: Any, rows: Array, sample_domain: int) -> np.ndarray:
+def results_of(model: Any, rows: Array, sample_domain: int) -> np.ndarray:
     """Amounts or probabilities; a classifier without probabilities gives 1 to the class that it predicts."""
     if hasattr(model, "predict_proba"):
         return model.predict_proba(rows, sample_domain=sample_domain)

@@ -9,10 +9,11 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from ..core.backend import Array, to_numpy
-from ..core.blocks import sample_indices, sample_rows, take_rows
+from ..core.backend import Array, stack, to_numpy
+from ..core.blocks import on_rows, sample_indices, sample_rows, take_rows
 from ..steps import Foreign, PerDomain
-from .base import BY_DOMAIN, Classifier, Estimator, Predictor, Regressor, Transformer
+from .answers import Answers, answer_weight
+from .base import BY_DOMAIN, Classifier, Estimator, Predictor, Regressor, TakesAnswers, Transformer
 from .domains import Domains
 from .linear import LinearModel, LogisticClassifier, RidgeRegressor
 
@@ -22,7 +23,7 @@ _MOST_ENTRIES = 2**26
 _SCALING_ROWS = 5000
 
 
-class _Adapted(Estimator):
+class _Adapted(TakesAnswers):
     def __init__(self, adapter: Any, estimator: Any = None) -> None:
         self.adapter = adapter
         self.estimator = estimator
@@ -30,20 +31,32 @@ class _Adapted(Estimator):
     def _reads_tables(self) -> bool:
         return isinstance(self.adapter, Estimator) and self.adapter._reads_tables()
 
-    def _fit_both(self, domains: Domains, y: np.ndarray, default: Callable) -> None:
-        """Fit the adapter on `domains`, whose labels are class codes or None, then the estimator on `y`."""
+    def _fit_both(self, domains: Domains, y: np.ndarray, answers: Answers | None, default: Callable) -> None:
+        """Fit the adapter on `domains`, with class codes or no labels, then the estimator on `y`."""
         if not isinstance(self.adapter, Estimator) or isinstance(self.adapter, Predictor):
             raise ValueError(
                 f"adapter must be a transformer or reweighter, like GFK(), not {self.adapter!r}."
             )
-        self.adapter_ = clone(self.adapter)._fit_checked(domains)
+        self.adapter_ = clone(self.adapter)._fit_checked(domains._replace(answers=None))
         scaling = getattr(self.adapter, "_output_scaling", "standard")
         self.estimator_ = default(scaling=scaling) if self.estimator is None else clone(self.estimator)
-        self._fit_estimator(domains, y)
+        self._fit_estimator(domains, y, answers)
 
-    def _fit_estimator(self, domains: Domains, y: np.ndarray) -> None:
-        model = self.estimator_
+    def _fit_estimator(self, domains: Domains, y: np.ndarray, answers: Answers | None) -> None:
+        model, classes = self.estimator_, domains.y
         source, weights = self._adapt(domains.source, True), getattr(self.adapter_, "weights_", None)
+        options = {}
+        if answers is not None and isinstance(model, TakesAnswers):
+            options["y_target"] = on_rows(answers.y, answers.rows, domains.target.shape[0])
+        elif answers is not None:
+            answered = self._adapt(take_rows(domains.target, answers.rows), False)
+            source = (
+                np.concatenate([source, answered]) if is_dask_array(source) else stack([source, answered])
+            )
+            of_answers = np.full(len(answers.y), answer_weight(len(y), len(answers.y)))
+            weights = np.concatenate([np.ones(len(y)) if weights is None else weights, of_answers])
+            y = np.concatenate([y, answers.y])
+            classes = None if classes is None else np.unique(y, return_inverse=True)[1]
         if isinstance(model, LinearModel):
             target = (
                 self._adapt(sample_rows(domains.target, _SCALING_ROWS), False) if domains.adapting else None
@@ -52,13 +65,12 @@ class _Adapted(Estimator):
             return
         kept = np.arange(len(y))
         if is_dask_array(source) and not isinstance(model, Estimator):
-            kept = sample_indices(len(y), _MOST_ENTRIES // source.shape[1], domains.y)
+            kept = sample_indices(len(y), _MOST_ENTRIES // source.shape[1], classes)
             source = take_rows(source, kept)
-        options = {}
         if weights is not None and has_fit_parameter(model, "sample_weight"):
             options["sample_weight"] = weights[kept]
         elif weights is not None:
-            drawn = draw_by_weight(weights[kept], None if domains.y is None else domains.y[kept])
+            drawn = draw_by_weight(weights[kept], None if classes is None else classes[kept])
             source, kept = source[drawn], kept[drawn]
         if not isinstance(model, Estimator):
             source = to_numpy(source)
@@ -87,6 +99,8 @@ def draw_by_weight(weights: np.ndarray, classes: np.ndarray | None) -> np.ndarra
 
 class AdaptedClassifier(_Adapted, Classifier):
     """Fits an adapter on both domains, and then a classifier on the adapted source.
+
+    Target rows with a label in `y_target` are adapted as such, and the classifier learns from them too.
 
     Parameters
     ----------
@@ -117,9 +131,10 @@ class AdaptedClassifier(_Adapted, Classifier):
     __metadata_request__decision_function: ClassVar = BY_DOMAIN
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_both(
-            domains._replace(known_task="classification"), self.classes_[domains.y], LogisticClassifier
-        )
+        answers = domains.answers and domains.answers._replace(y=self.classes_[domains.answers.y])
+        codes = np.unique(domains.y, return_inverse=True)[1]  # without the gaps that new classes leave
+        for_adapter = domains._replace(y=codes, known_task="classification")
+        self._fit_both(for_adapter, self.classes_[domains.y], answers, LogisticClassifier)
         if hasattr(self.estimator_, "predict_proba"):
             self.steps_ = self._through("predict_proba")
         else:
@@ -165,5 +180,5 @@ class AdaptedRegressor(_Adapted, Regressor):
     """
 
     def _fit(self, domains: Domains) -> None:
-        self._fit_both(domains._replace(y=None), domains.y, RidgeRegressor)
+        self._fit_both(domains._replace(y=None), domains.y, domains.answers, RidgeRegressor)
         self.steps_ = self._through("predict")

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.backend import Array, like, namespace, stack, to_numpy
 from ..steps import PerDomain, Step
 from ..tables.encoder import TableEncoder
+from .answers import joined_classes
 from .domains import Domains, check_domains
 from .frames import encode
 from .inputs import as_pandas, check_rows, source_mask
@@ -53,9 +54,21 @@ class Estimator(BaseEstimator):
     def _fit_checked(self, domains: Domains, **options: Any) -> Self:
         if domains.y is None and self.__sklearn_tags__().target_tags.required:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        self._fit(domains._replace(y=self._check_labels(domains.y)), **options)
+        self._fit(self._with_checked_labels(domains), **options)
         self._set_input(domains.source.shape[1], domains.column_names, domains.encoder)
         return self
+
+    def _with_checked_labels(self, domains: Domains) -> Domains:
+        """The source's labels and the answers are checked as one, so that they share their class codes."""
+        if domains.answers is None:
+            return domains._replace(y=self._check_labels(domains.y))
+        y = self._check_labels(self._join_labels(domains.y, domains.answers.y))
+        return domains._replace(
+            y=y[: len(domains.y)], answers=domains.answers._replace(y=y[len(domains.y) :])
+        )
+
+    def _join_labels(self, y: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        return np.concatenate([y, answers])
 
     def _set_input(self, width: int, names: np.ndarray | None, encoder: TableEncoder | None) -> None:
         self.encoder_ = encoder
@@ -114,6 +127,21 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class TakesAnswers(Estimator):
+    """Also learns from `Domains.answers`."""
+
+    __metadata_request__fit: ClassVar = {"sample_domain": True, "X_target": True, "y_target": True}
+
+    def fit(
+        self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None, y_target: Any = None
+    ) -> Self:
+        """As for every estimator, and `y_target` has each target row's label, or None or NaN if unknown."""
+        tables = self._reads_tables()
+        return self._fit_checked(
+            check_domains(X, y, X_target, sample_domain, tables=tables, y_target=y_target)
+        )
 
 
 def matrix_width(model: Estimator) -> int:
@@ -218,6 +246,9 @@ class Classifier(ClassifierMixin, Predictor):
         return PerDomain(
             _Decision(probabilities.source, labels.source), _Decision(probabilities.target, labels.target)
         )
+
+    def _join_labels(self, y: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        return joined_classes(y, answers)
 
     def _check_labels(self, y: np.ndarray) -> np.ndarray:
         classes, codes = encode_classes(y)

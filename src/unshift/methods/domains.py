@@ -10,6 +10,7 @@ from ..core.backend import Array, like, to_numpy
 from ..tables import Task
 from ..tables.encoder import TableEncoder
 from ..tables.task import task_of_array
+from .answers import Answers, check_answers
 from .frames import fit_frames, is_only_numbers, is_table
 from .inputs import as_pandas, check_rows, column_names, source_mask
 from .labels import check_labels
@@ -26,6 +27,7 @@ class Domains(NamedTuple):
     label_name: str = ""
     known_task: Task | None = None  # set by a classifier, for the adapter inside it
     weights: np.ndarray | None = None  # of the source's rows, all above zero
+    answers: Answers | None = None
 
     @property
     def adapting(self) -> bool:
@@ -38,7 +40,14 @@ class Domains(NamedTuple):
 
 
 def check_domains(
-    X: Any, y: Any, X_target: Any, sample_domain: Any, *, tables: bool = False, sample_weight: Any = None
+    X: Any,
+    y: Any,
+    X_target: Any,
+    sample_domain: Any,
+    *,
+    tables: bool = False,
+    sample_weight: Any = None,
+    y_target: Any = None,
 ) -> Domains:
     """The source with its labels, and the target, whichever way they were given.
 
@@ -64,6 +73,10 @@ def check_domains(
     else:
         source, target = pair_up(X, check_rows(X_target, "X_target", names))
     domains = Domains(source, y, target, names, encoder, label_name)
+    if y_target is not None:
+        if not domains.adapting:
+            raise ValueError("y_target labels the target's rows, but there are none; pass X_target too.")
+        domains = domains._replace(answers=check_answers(y_target, y, is_source, target.shape[0]))
     return domains if sample_weight is None else _weighted(domains, sample_weight, is_source)
 
 

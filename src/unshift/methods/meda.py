@@ -6,14 +6,15 @@ import numpy as np
 
 from ..core.a_distance import AdaptiveFactor
 from ..core.alignment import AlignedRidge
-from ..core.backend import Array, single, stack, to_numpy
+from ..core.backend import Array, like, single, stack, to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.graph import GROUP_ROWS, nearest, neighbour_graph, normalised_laplacian
 from ..core.kernels import KERNELS, Kernel
 from ..core.progress import track
 from ..core.rows import unit_rows
 from ..steps import KernelProduct, Linear, PerDomain, Softmax, UnitLength
-from .base import Classifier
+from .answers import answer_weight
+from .base import Classifier, TakesAnswers
 from .domains import Domains
 from .gfk import flow_projection
 from .settings import approximates, check_choice, check_number
@@ -23,10 +24,11 @@ _EXACT_ROWS = 3000
 _SHARPNESS = 10.0
 
 
-class MEDA(Classifier):
+class MEDA(TakesAnswers, Classifier):
     """A kernel classifier on geodesic flow features that aligns the two domains as it learns.
 
-    The defaults are the paper's. Rows are not centred or standardised, so prepare them first.
+    The defaults are the paper's. Rows are not centred or standardised, so prepare them first. Target rows
+    with a label in `y_target` join the labelled rows.
 
     Parameters
     ----------
@@ -118,8 +120,11 @@ class MEDA(Classifier):
         approximate = approximates(self, domains, above=_EXACT_ROWS)
         self.projection_ = flow_projection(self, domains)
         source, labels, target = self._flow_features(domains, self.max_rows if approximate else None)
+        weights = None
+        if domains.answers is not None:
+            source, labels, weights = self._with_answers(domains, source, labels, approximate)
         rows = single(unit_rows(stack([source, target])))
-        model = self._unaligned_model(rows, labels, approximate)
+        model = self._unaligned_model(rows, labels, weights, approximate)
         self.mu_history_ = np.array(
             self._align(model, rows, source, labels, target) if len(target) else [np.nan]
         )
@@ -152,7 +157,20 @@ class MEDA(Classifier):
         target = embed(sample_rows(domains.target, most or domains.target.shape[0]))
         return source, domains.y[kept], target
 
-    def _unaligned_model(self, rows: Array, labels: np.ndarray, approximate: bool) -> AlignedRidge:
+    def _with_answers(
+        self, domains: Domains, source: Array, labels: np.ndarray, approximate: bool
+    ) -> tuple[Array, np.ndarray, np.ndarray]:
+        """The features, labels and weights of the source and the answered rows together."""
+        assert domains.answers is not None
+        rows, codes = domains.answers
+        kept = sample_indices(len(rows), self.max_rows if approximate else len(rows), codes)
+        answered = Linear(self.projection_)(take_rows(domains.target, rows[kept]))
+        weights = np.repeat([1, answer_weight(len(labels), len(kept))], [len(labels), len(kept)])
+        return stack([source, like(answered, source)]), np.concatenate([labels, codes[kept]]), weights
+
+    def _unaligned_model(
+        self, rows: Array, labels: np.ndarray, weights: np.ndarray | None, approximate: bool
+    ) -> AlignedRidge:
         graph = neighbour_graph(rows, self.n_neighbors, GROUP_ROWS if approximate else len(rows))
         return AlignedRidge(
             rows,
@@ -161,6 +179,7 @@ class MEDA(Classifier):
             float(self.graph_weight) * normalised_laplacian(graph),
             self.ridge,
             n_landmarks=self.n_landmarks if approximate else None,
+            source_weights=weights,
         )
 
     def _align(

@@ -14,6 +14,8 @@ from .records import Record
 from .tags import ESTIMATORS, KINDS, PATHS, Kind
 
 _TAGS_BY_CLASS_NAME = {path.rpartition(".")[2]: tag for tag, path in PATHS.items()}
+# Routing requests, and the rows that a default keeps in order to suggest some.
+_UNSAVED = ("_metadata_request", "_pool")
 _PLAIN = (type(None), int, float, str, np.generic, np.ndarray, np.dtype, sparse.sparray, sparse.spmatrix)
 
 
@@ -31,7 +33,7 @@ def to_data(value: Any, where: str) -> Any:
         return {key: to_data(item, where) for key, item in value.items()}
     tag = _tag_of(type(value), where)
     if _is_estimator(tag):
-        fields = {name: item for name, item in vars(value).items() if name != "_metadata_request"}
+        fields = {name: item for name, item in vars(value).items() if name not in _UNSAVED}
         if "steps_" in fields:  # always stored, so that a file that has lost the names can be told
             fields.setdefault("feature_names_in_", None)
     else:

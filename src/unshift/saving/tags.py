@@ -47,6 +47,8 @@ STEPS = {
     "neighbour-average": Kind(
         "steps.kernels.NeighbourAverage", "own embedding points probabilities share n_neighbors softening"
     ),
+    "interpolate": Kind("steps.lookup.Interpolate", "points values n_neighbors softening"),
+    "lookup": Kind("steps.lookup.Lookup", "own keys values"),
     "forest": Kind("steps.forest.Forest", "columns thresholds left_leaves leaves"),
     "foreign": Kind("steps.foreign.Foreign", "estimator method classes"),
     "kernel": Kind("core.kernels.Kernel", "name gamma"),

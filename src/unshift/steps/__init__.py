@@ -8,6 +8,7 @@ from .foreign import Foreign
 from .forest import Forest
 from .kernels import KernelProduct, NeighbourAverage, ScaledKernelProduct
 from .linear import ClippedLinear, Linear, UnitLinear
+from .lookup import Interpolate, Lookup
 from .normalise import Softmax, UnitLength, UnitSum
 from .tree import Branches, Chain, Concatenate, PerDomain, Pick, Step, WeightedSum, chain
 
@@ -24,8 +25,10 @@ __all__ = [
     "Flatten",
     "Foreign",
     "Forest",
+    "Interpolate",
     "KernelProduct",
     "Linear",
+    "Lookup",
     "NeighbourAverage",
     "PerDomain",
     "Pick",

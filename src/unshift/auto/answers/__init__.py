@@ -1,0 +1,1 @@
+"""Which target rows to ask about, and what the defaults learn from the answers."""

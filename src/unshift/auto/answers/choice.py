@@ -1,0 +1,73 @@
+"""Which rows to ask about: those whose answers would most lower the doubt about all the others."""
+
+import numpy as np
+
+from ...core.backend import double, matmul, single, solver
+from ...core.graph import nearest_distances
+from .. import constants as shared
+from . import constants
+from .features import Features
+from .pool import Pool
+
+
+def choose_rows(pool: Pool, has_classes: bool, count: int) -> np.ndarray:
+    """Up to `count` positions in the target, the most telling first. A shorter list starts the same."""
+    features = Features(pool, has_classes)
+    n_open = len(pool.rows) - pool.n_answers
+    doubts = _doubts(pool, features)[:n_open]
+    # Priority sampling (Duffield, Lund and Thorup 2007): each candidate also stands for the rows left out.
+    rng = np.random.default_rng(0)
+    priorities = doubts / (1 - rng.random(n_open))
+    order = np.argsort(-priorities)
+    candidates, others = np.split(order, [constants.CANDIDATES])
+    stakes = np.maximum(doubts[candidates], priorities[others].max(initial=0))
+
+    covariance = _covariance(pool, features, candidates)
+    picks = _pick(covariance, doubts[candidates], stakes, min(count, constants.MOST_PICKS, len(candidates)))
+    chosen = pool.rows[np.concatenate([candidates[picks], np.delete(order, picks)])]
+    if count > len(chosen):
+        rest = np.setdiff1d(np.arange(pool.n_rows), np.concatenate([chosen, pool.answered]))
+        chosen = np.concatenate([chosen, rng.permutation(rest)])
+    return chosen[:count]
+
+
+def _doubts(pool: Pool, features: Features) -> np.ndarray:
+    """How much each row is in question: its two best classes nearly tie, or it is unlike the source."""
+    distances = nearest_distances(features.parts["place"], features.source, shared.REGION_NEIGHBOURS)[0].mean(
+        1
+    )
+    relative = distances / (np.median(distances) + shared.LEAST_DISTANCE)
+    strangeness = constants.STRANGE_DOUBT * np.interp(relative, constants.STRANGE_DISTANCE, [0, 1])
+    if not features.has_classes:
+        return np.maximum(strangeness, 1)
+    second, best = np.sort(pool.outputs if pool.learnt is None else pool.learnt, axis=1)[:, -2:].T
+    ties = np.sqrt(np.clip(1 - (best - second), constants.LEAST_DOUBT**2, 1))
+    return np.maximum(strangeness, ties)
+
+
+def _covariance(pool: Pool, features: Features, candidates: np.ndarray) -> np.ndarray:
+    """That of the candidates' errors, given the answers so far, in units of an answer's noise."""
+    answered = np.arange(len(pool.rows) - pool.n_answers, len(pool.rows))
+    weights = features.weights / features.noise if pool.weights is None else pool.weights
+    kernels = features.kernels(np.concatenate([candidates, answered]))
+    prior = np.einsum("k,kij->ij", single(weights), kernels)
+    n = len(candidates)
+    if not (n and pool.n_answers):
+        return prior[:n, :n]
+    inverse = solver(double(prior[n:, n:]) + np.eye(pool.n_answers))
+    return single(prior[:n, :n] - matmul(double(prior[:n, n:]), inverse(double(prior[n:, :n]))))
+
+
+def _pick(covariance: np.ndarray, doubts: np.ndarray, stakes: np.ndarray, count: int) -> np.ndarray:
+    """One row at a time. The covariance does not depend on what the answers are, so none is waited for."""
+    picks: list[int] = []
+    for _ in range(count):
+        variances = covariance.diagonal() + 1
+        gains = (
+            doubts * np.einsum("ij,ij,j->i", covariance, covariance, stakes.astype(np.float32)) / variances
+        )
+        gains[picks] = -1
+        picks.append(int(gains.argmax()))
+        column = covariance[picks[-1]] / np.sqrt(variances[picks[-1]])
+        covariance = covariance - np.outer(column, column)
+    return np.array(picks, dtype=int)
