@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .._version import __version__
 from .adapt import adapt
+from .ask import ask
 from .bench import bench
 from .cures import message
 from .demo import demo
@@ -31,6 +32,7 @@ app = App(
     result_action="return_value",
 )
 app.command(adapt)
+app.command(ask)
 app.command(predict)
 app.command(diagnose)
 app.command(demo)

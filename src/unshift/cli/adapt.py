@@ -2,14 +2,15 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from ..io.options import ReadOptions
-from .console import conclude, note, progress_bars
+from .console import conclude, progress_bars
 from .estimators import Recipe, check_device, method_name
-from .parameters import Device, Json, Output, Probabilities, Reading, Scheduler, Shift
+from .parameters import AnswerFiles, Device, Json, Output, Probabilities, Reading, Scheduler, Shift
 
 
 def adapt(
@@ -18,6 +19,7 @@ def adapt(
     /,
     *,
     output: Output = None,
+    answers: AnswerFiles = None,
     method: str = "auto",
     shift: Shift = None,
     probabilities: Probabilities = False,
@@ -38,7 +40,7 @@ def adapt(
         The labelled data: a table (CSV, Excel, Parquet, JSON lines), arrays (.mat, .npy, .npz, svmlight) or
         a folder of images. FILE:NAME picks a sheet or a variable.
     target_file
-        The data to label. Any labels that it has serve only to score the result.
+        The data to label. Any labels that it has serve only to score, unless --answers names it.
     method
         One of auto, meda, dme, gfk, tca, sa, coral, kmm, or none for no adaptation.
     prepare
@@ -56,23 +58,25 @@ def adapt(
 
     from ..diagnosis.drift import ColumnValues
     from ..io.files import check_outputs, whole_file
-    from ..io.inputs import Input
-    from ..io.pairs import read_domains
-    from ..io.partitions import cluster, read_lazy_domains
+    from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
     from .job import add_verdict, is_quick_to_diagnose, label_target, report_page
     from .predictions import with_identifiers
+    from .reading import input_paths, read
 
-    inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
-    check_outputs([output, save, report], [*inputs, *map(Path, options.label)])
+    check_outputs([output, save, report], input_paths(source, target_file, answers or [], options))
     check_result_path(output)
     # Every output stays a draft until all of them are complete.
     with ExitStack() as drafts, cluster(scheduler), progress_bars():
-        domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
-        note(domains.notes)
+        domains = read(source, target_file, answers or [], options, scheduler)
+        domains.read_rows = None  # frees the target's cells for the fit
         check_result_path(output, domains.X_target.shape[0])
         outcome = label_target(domains, recipe, device, probabilities)
+        if domains.truth is not None and not answers:
+            outcome.lines.append(
+                f"These labels only scored. To learn from them, add --answers {quote(target_file or source)}"
+            )
         rows = with_identifiers(domains.identifiers, outcome.predicted)
         if report or (method == "auto" and is_quick_to_diagnose(domains)):
             diagnosis = add_verdict(outcome, domains)

@@ -1,5 +1,6 @@
 """`unshift demo`: the whole job, offline, on digits under a simulated shift."""
 
+from dataclasses import replace
 from typing import Any
 
 from .console import conclude, progress_bars
@@ -9,13 +10,26 @@ from .parameters import Json
 _STORY = (
     "Source: half of scikit-learn's handwritten digits, with labels.",
     "Target: the other half under a simulated shift, as from a poor scanner (blur, fading, glare and noise).",
-    "The target's labels are used only to score.",
+    "At first, the target's labels are used only to score.",
     "",
+)
+_QUESTIONS = 20
+_SEQUEL = (
+    "",
+    f"Now unshift asks about {_QUESTIONS} rows, and their true labels stand in for your answers.",
+    "",
+)
+_ENDING = (
+    "",
+    "On your own data:",
+    "  unshift adapt SOURCE TARGET -o predictions.csv",
+    "  unshift ask SOURCE TARGET -o ask.xlsx",
+    "  unshift adapt SOURCE TARGET --answers ask.xlsx -o predictions.csv",
 )
 
 
 def demo(*, method: str = "auto", as_json: Json = False) -> None:
-    """Adapt to a simulated shift in scikit-learn's digits, and print the accuracy before and after.
+    """Adapt to a simulated shift in scikit-learn's digits, and then learn from a few answers.
 
     Parameters
     ----------
@@ -34,11 +48,12 @@ def demo(*, method: str = "auto", as_json: Json = False) -> None:
     from .job import label_target
 
     X, y = load_digits(return_X_y=True)
+    y_target = y[1::2]
     domains = Domains(
         X=X[::2],
         y=y[::2],
         X_target=_scan_badly(X[1::2]),
-        truth=Labels(y[1::2], np.ones(len(y[1::2]), bool)),
+        truth=Labels(y_target, np.ones(len(y_target), bool)),
         task="classification",
         label_names=["digit"],
         identifiers=pd.DataFrame(),
@@ -48,9 +63,19 @@ def demo(*, method: str = "auto", as_json: Json = False) -> None:
         notes=[],
     )
     with progress_bars():
-        outcome = label_target(domains, Recipe(method))
-    lines = [*_STORY, *outcome.lines, "", "On your own data: unshift adapt SOURCE TARGET -o predictions.csv"]
-    conclude(outcome.summary | {"simulated": True}, lines, as_json=as_json)
+        first = label_target(domains, Recipe(method))
+        default = first if method == "auto" else label_target(domains, Recipe())
+        is_asked = np.isin(np.arange(len(y_target)), default.model.estimator.suggest(_QUESTIONS))
+        answers, truth = (Labels(y_target[rows], rows) for rows in (is_asked, ~is_asked))
+        second = label_target(replace(domains, answers=answers, truth=truth), Recipe(method))
+    lines = [
+        *_STORY,
+        *first.lines,
+        *_SEQUEL,
+        *(line for line in second.lines if line not in first.lines),
+        *_ENDING,
+    ]
+    conclude(first.summary | {"simulated": True, "with_answers": second.summary}, lines, as_json=as_json)
 
 
 def _scan_badly(X: Any) -> Any:

@@ -6,9 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..io.options import ReadOptions
-from .console import conclude, note, progress_bars
+from .console import conclude, progress_bars
 from .estimators import Recipe, build
-from .parameters import Json, Reading, Scheduler, Shift
+from .parameters import AnswerFiles, Json, Reading, Scheduler, Shift
 
 
 def diagnose(
@@ -16,6 +16,7 @@ def diagnose(
     target_file: Annotated[str | None, Parameter(name="TARGET")] = None,
     /,
     *,
+    answers: AnswerFiles = None,
     shift: Shift = None,
     report: Path | None = None,
     as_json: Json = False,
@@ -29,27 +30,24 @@ def diagnose(
     source
         The labelled data, in any form that `unshift adapt` reads.
     target_file
-        The new data. Any labels that it has are not used.
+        The new data. Any labels that it has are not used, unless --answers names it.
     report
         Also write an HTML page, with pictures and the rows to check first.
     """
     from ..diagnosis.diagnose import diagnose as find_shift
     from ..io.files import check_outputs, whole_file
-    from ..io.inputs import Input
-    from ..io.pairs import read_domains
-    from ..io.partitions import cluster, read_lazy_domains
+    from ..io.partitions import cluster
     from .job import report_page
+    from .reading import input_paths, read
 
     options = options or ReadOptions()
-    inputs = [Input.at(name).path for name in (source, target_file) if name is not None]
-    check_outputs([report], [*inputs, *map(Path, options.label)])
+    check_outputs([report], input_paths(source, target_file, answers or [], options))
     with cluster(scheduler), progress_bars():
-        domains = (read_domains if scheduler is None else read_lazy_domains)(source, target_file, options)
-        note(domains.notes)
+        domains = read(source, target_file, answers or [], options, scheduler)
         model = None
         if domains.task == "classification":
             model, _ = build(Recipe(shift=shift), domains.task)
-            model.fit(domains.X, domains.y, X_target=domains.X_target)
+            model.fit(domains.X, domains.y, X_target=domains.X_target, **domains.for_fit())
         names = domains.feature_names
         found = find_shift(
             domains.X, domains.y, domains.X_target, model=model, feature_names=names, task=domains.task

@@ -11,11 +11,13 @@ from ..errors import InputError, counted
 from ..io.domains import Domains
 from ..methods.preparation import PREPARATIONS
 from ..saving.file_model import FileModel
+from .asking import describe_answers, keep_answers
 from .estimators import Recipe, build, on_device
 from .predictions import predictions
 from .scores import Score
 
 _QUICK_ROWS, _QUICK_COLUMNS = 20_000, 1024
+_UNADAPTED = "_without_adaptation", " without adaptation"
 
 
 @dataclass
@@ -36,7 +38,7 @@ def label_target(
         raise InputError("--probabilities: the label holds amounts, which have none; leave the option out")
     estimator, prepare = build(recipe, domains.task)
     X, X_target = on_device(domains.X, device), on_device(domains.X_target, device)
-    estimator.fit(X, domains.y, X_target=X_target)
+    estimator.fit(X, domains.y, X_target=X_target, **domains.for_fit())
     predicted = predictions(estimator, X_target, domains.label_names, probabilities)
     summary: dict[str, Any] = {
         "task": domains.task,
@@ -58,24 +60,49 @@ def label_target(
         lines[-1] += f". {summary['explanation'][0]}"
         if method == "auto" and not is_regression:
             lines.append(summary["explanation"][1])
+    # What each score is called in the summary and for people, and the predictions that it is of.
+    stages = [("", " with adaptation" if (method, prepare) != ("none", None) else _UNADAPTED[1], predicted)]
+    if domains.answers is not None:
+        keep_answers(predicted, domains.answers, is_regression)
+        before = _unanswered(estimator, recipe, domains)
+        of_answers, line = describe_answers(before, predicted, domains.answers, is_regression)
+        summary |= of_answers
+        lines.append(line)
+        stages = [("", " with the answers", predicted), ("_without_answers", stages[0][1], before)]
     if not is_regression:
         counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
         summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
-    if (score := Score.of(predicted, domains.truth, is_regression)).rows:
-        is_baseline = (method, prepare) == ("none", None)
-        unadapted = predicted if is_baseline else _unadapted(estimator, domains)
-        baseline = Score.of(unadapted, domains.truth, is_regression)
-        summary |= {"scored_rows": score.rows, **score.figures(is_regression)}
-        summary |= {
-            f"{name}_without_adaptation": value for name, value in baseline.figures(is_regression).items()
-        }
-        if not is_baseline:
-            lines.append(score.line(is_regression, " with adaptation"))
-        lines.append(baseline.line(is_regression, " without adaptation"))
-        if score.rows < len(predicted):
-            lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label.")
-    model = FileModel(estimator, domains.reading, domains.label_names, None, method, prepare)
-    return Outcome(model, predicted, summary, lines)
+    outcome = Outcome(
+        FileModel(estimator, domains.reading, domains.label_names, None, method, prepare),
+        predicted,
+        summary,
+        lines,
+    )
+    if Score.of(predicted, domains.truth, is_regression).rows:
+        _add_scores(outcome, domains, [*stages, (*_UNADAPTED, _unadapted(estimator, domains))])
+    return outcome
+
+
+def _add_scores(outcome: Outcome, domains: Domains, stages: list[tuple[str, str, pd.DataFrame]]) -> None:
+    is_regression, lines = domains.task == "regression", {}
+    for suffix, qualifier, predicted in stages:
+        score = Score.of(predicted, domains.truth, is_regression)
+        outcome.summary |= {name + suffix: value for name, value in score.figures(is_regression).items()}
+        lines[qualifier] = score.line(is_regression, qualifier)
+    outcome.summary["scored_rows"] = score.rows
+    outcome.lines += lines.values()
+    if score.rows < len(outcome.predicted):
+        no_answer = "" if domains.answers is None else " and no answer"
+        outcome.lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label{no_answer}.")
+
+
+def _unanswered(fitted: Any, recipe: Recipe, domains: Domains) -> pd.DataFrame:
+    """What the same method says without the answers."""
+    if isinstance(fitted, Default):
+        model = fitted.unanswered_
+    else:
+        model = build(recipe, domains.task)[0].fit(domains.X, domains.y, X_target=domains.X_target)
+    return predictions(model, domains.X_target, domains.label_names)
 
 
 def _unadapted(fitted: Any, domains: Domains) -> pd.DataFrame:
@@ -103,7 +130,8 @@ def add_verdict(outcome: Outcome, domains: Domains) -> Any:
         feature_names=domains.feature_names,
     )
     outcome.summary |= {"verdict": diagnosis.verdict, "trust": diagnosis.trust}
-    outcome.lines.append(f"Verdict, without the target's labels: {diagnosis.verdict}")
+    basis = "without the target's labels" if domains.answers is None else "without the answers as evidence"
+    outcome.lines.append(f"Verdict, {basis}: {diagnosis.verdict}")
     return diagnosis
 
 

@@ -33,3 +33,10 @@ Shift = Annotated[
 Probabilities = Annotated[
     bool, Parameter(help="Add a column with each class's probability.", show_default=False)
 ]
+AnswerFiles = Annotated[
+    list[str] | None,
+    Parameter(
+        help="Labels of target rows to learn from: a filled sheet from `unshift ask`, or the target itself. "
+        "Repeat it for several."
+    ),
+]

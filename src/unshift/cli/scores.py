@@ -19,7 +19,7 @@ class Score:
 
     @classmethod
     def of(cls, predicted: pd.DataFrame, truth: Labels | None, is_regression: bool) -> "Score":
-        if truth is None:
+        if truth is None or not len(truth.values):
             return cls()
         rows = len(truth.values)
         if not is_regression:

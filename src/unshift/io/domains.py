@@ -1,13 +1,17 @@
 """A source and a target, read and ready for an estimator."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..core.blocks import on_rows
 from ..tables import Task
 from ..tables.encoder import TableEncoder
+from ..tables.table import Table
 from .arrays import ArrayReading
 from .images import ImageReading
 from .labels import Labels
@@ -22,6 +26,9 @@ class Domains:
     `X` and `y` hold the source rows that have a label, and `X_target` every target row, in order.
     `truth` holds the labels that the target happens to have, which may only ever score. `identifiers`
     has one row a target row, and possibly no columns. `notes` tell the user how the files were read.
+    `label_table` has the target's labels as they were typed. `read_rows` gives the cells of a table's target
+    rows, at rising positions, without labels and dropped columns; `images` are a folder's. `answers` are the
+    only target labels that a model may see.
     """
 
     X: Any
@@ -35,6 +42,16 @@ class Domains:
     source_name: str
     target_name: str
     notes: list[str]
+    label_table: Table | None = None
+    read_rows: Callable[[np.ndarray], Table] | None = None
+    images: Sequence[Path] = ()
+    answers: Labels | None = None
+
+    def for_fit(self) -> dict[str, np.ndarray]:
+        """The answers as the keyword of an estimator's `fit`; nothing without any."""
+        if self.answers is None:
+            return {}
+        return {"y_target": on_rows(self.answers.values, self.answers.rows, len(self.answers.rows))}
 
     @property
     def feature_names(self) -> list[str] | None:

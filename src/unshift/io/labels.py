@@ -109,13 +109,18 @@ def source_labels(
                 f"{table.name}, label {quoted(columns[0])}: {len(used):,} classes in {len(codes):,} rows are "
                 "too many to learn; name another --label, or pass --task regression for amounts"
             )
-        is_integer = all(name.removeprefix("-").isdecimal() and str(int(name)) == name[:18] for name in names)
-        labels = Labels(np.array(names, dtype=str).astype(int if is_integer else object)[codes], rows)
+        labels = Labels(as_classes(names)[codes], rows)
     if not labels.rows.any():
         raise InputError(f"{table.name} has no rows with a label in {listed(columns)}")
     if not labels.rows.all():
         notes.append(f"{table.name}: left out {counted(int((~labels.rows).sum()), 'row')} without a label.")
     return labels
+
+
+def as_classes(names: list[str]) -> np.ndarray:
+    """Integers if every name is a plain one, and otherwise the names."""
+    is_integer = all(name.removeprefix("-").isdecimal() and str(int(name)) == name[:18] for name in names)
+    return np.array(names, dtype=str).astype(int if is_integer else object)
 
 
 def target_labels(

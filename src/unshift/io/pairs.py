@@ -108,7 +108,7 @@ def _image_domains(first: Input, second: Input, options: ReadOptions) -> Domains
     )  # fail before the slow part
     source.X, target.X = np.split(embed(source_images + target_images, reading.encoder), [len(source_images)])
     source.notes.insert(0, f"Images are embedded by {reading.encoder}; --encoder picks another model.")
-    return _matrix_domains(source, target, reading, options)
+    return replace(_matrix_domains(source, target, reading, options), images=target_images)
 
 
 def _matrix_domains(
@@ -121,7 +121,7 @@ def _matrix_domains(
     notes, names = list(dict.fromkeys(source.notes + target.notes)), source.labels.columns
     task = infer_task(source.labels, names, options)
     y, labelled = source_labels(source.labels, names, task, options.missing, notes)
-    truth = None
+    truth = labels = None
     if target.labels is not None and len(target.labels.columns) == len(names):
         labels = target.labels.renamed(dict(zip(target.labels.columns, names, strict=True)))
         truth = target_labels(labels, names, classes_of(y, task), options.missing, notes)
@@ -129,4 +129,5 @@ def _matrix_domains(
         pd.DataFrame(index=range(target.X.shape[0])) if target.identifiers is None else target.identifiers
     )
     X = source.X if labelled.all() else source.X[labelled]
-    return Domains(X, y, target.X, truth, task, names, identifiers, reading, source.name, target.name, notes)
+    read = X, y, target.X, truth, task, names, identifiers, reading
+    return Domains(*read, source.name, target.name, notes, label_table=labels)

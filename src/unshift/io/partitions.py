@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -147,6 +148,9 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
         domains.truth = target_labels(
             table, labels, classes_of(domains.y, domains.task), options.missing, notes
         )
+        assert domains.read_rows is not None
+        domains.label_table = table.only(labels)
+        domains.read_rows = partial(_rows_at, parts[1], domains.read_rows(np.arange(0)).columns)
         domains.X_target = _lazy_matrix(parts[1], reading, domains.X_target.dtype, notes, is_source=False)
     return replace(domains, notes=notes)
 
@@ -162,6 +166,12 @@ def _keeping(parts: list[Part], mask: np.ndarray) -> list[Part]:
         if keep.any():
             kept.append(replace(part, keep=keep))
     return kept
+
+
+def _rows_at(parts: list[Part], columns: list[str], positions: np.ndarray) -> Table:
+    mask = np.zeros(sum(part.keep.sum() for part in parts), bool)
+    mask[positions] = True
+    return _joined([part.read() for part in _keeping(parts, mask)]).only(columns)
 
 
 def _joined(tables: list[Table]) -> Table:

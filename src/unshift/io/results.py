@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -56,6 +56,11 @@ def as_inert(text: str) -> str:
     return "'" + text if re.match(_FORMULA_START, text) and not is_harmless else text
 
 
+def without_inert_mark(text: str) -> str:
+    """Undoes `as_inert`."""
+    return text[1:] if as_inert(text[1:]) == text else text
+
+
 def _write_delimited(chunks: Iterable[pd.DataFrame], stream: IO[str], separator: str) -> None:
     for n, chunk in enumerate(chunks):
         chunk = chunk.rename(columns=as_inert)
@@ -81,12 +86,16 @@ def _write_excel(chunks: Iterable[pd.DataFrame], path: Path) -> None:
             header = [] if row else [tuple(chunk.columns)]
             for values in [*header, *chunk.astype(object).fillna("").itertuples(index=False, name=None)]:
                 for column, value in enumerate(values):
-                    # Excel keeps 15 digits, so a longer identifier survives only as text.
-                    if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**15):
-                        sheet.write_string(row, column, str(value))
-                    else:
-                        sheet.write(row, column, value)
+                    write_cell(sheet, row, column, value)
                 row += 1
+
+
+def write_cell(sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
+    """Text stays text in an XlsxWriter sheet, and so does a whole number beyond Excel's 15 digits."""
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**15):
+        sheet.write_string(row, column, str(value), style)
+    else:
+        sheet.write(row, column, value, style)
 
 
 def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:

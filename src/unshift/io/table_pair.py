@@ -85,6 +85,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     task = infer_task(source, labels, options)
     y, labelled = source_labels(source, labels, task, options.missing, notes)
     source = source if labelled.all() else source.rows(labelled)
+    shown = target.only(set(target.columns) - ignored - set(labels))
     columns = [column for column in columns if column not in labels]
     choice = choose_features(source, target, columns, set_by_hand, options.missing)
     if choice.stranded:
@@ -105,6 +106,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     if unused := [column for column in extra if column not in reading.identifiers]:
         notes.append(f"{target.name}: ignored {listed(unused)}, which the source lacks.")
     identifiers = identifier_frame(target, output_identifiers(target, reading.identifiers, options.id))
+    as_in_file = {ours: theirs for theirs, ours in own_names.items()}
     return Domains(
         X,
         y,
@@ -112,7 +114,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
         target_labels(target, labels, classes_of(y, task), options.missing, notes),
         task,
         labels,
-        identifiers.rename(columns={ours: theirs for theirs, ours in own_names.items()}),
+        identifiers.rename(columns=as_in_file),
         reading,
         source.name,
         target.name,
@@ -120,6 +122,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
             _describe(labels, choice.roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored),
             *notes,
         ],
+        label_table=target.only(labels),
+        read_rows=shown.renamed(as_in_file).rows,
     )
 
 

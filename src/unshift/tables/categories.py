@@ -40,13 +40,15 @@ def positions(cells: pd.Categorical, names: list[str]) -> np.ndarray:
 def level_positions(cells: pd.Categorical, levels: list[str]) -> np.ndarray:
     """As `positions`. A code also matches with other leading zeros, which it loses when read as a number."""
     found = positions(cells, levels)
-    counts = Counter(map(_unpadded, levels))
-    unpadded = {_unpadded(level): n for n, level in enumerate(levels) if counts[_unpadded(level)] == 1}
-    as_codes = np.array([unpadded.get(_unpadded(text), -1) for text in cells.categories])
+    counts = Counter(map(unpadded_code, levels))
+    unpadded = {
+        unpadded_code(level): n for n, level in enumerate(levels) if counts[unpadded_code(level)] == 1
+    }
+    as_codes = np.array([unpadded.get(unpadded_code(text), -1) for text in cells.categories])
     return np.where(found >= 0, found, as_codes[cells.codes])
 
 
-def _unpadded(text: str) -> str:
+def unpadded_code(text: str) -> str:
     return (text.lstrip("0") or "0") if text.isdecimal() else text
 
 

@@ -43,6 +43,11 @@ class Table:
     def rows(self, which: np.ndarray | slice) -> "Table":
         return replace(self, frame=self.frame.iloc[which])
 
+    def only(self, columns: Collection[str]) -> "Table":
+        """With those of these columns that it has, in its own order."""
+        wanted = set(columns)
+        return replace(self, frame=self.frame[[column for column in self.columns if column in wanted]])
+
     def renamed(self, names: dict[str, str]) -> "Table":
         return replace(self, frame=self.frame.rename(columns=names))
 
