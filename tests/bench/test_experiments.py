@@ -131,6 +131,17 @@ def test_the_default_on_tables_and_spectra_against_the_better_plain_model(tmp_pa
     assert corn["Ratio"] < 0.2
 
 
+def test_answers_are_scored_on_the_other_rows_and_drawn(stand_ins, shifted):
+    X, y, X_target, y_target = shifted(150, classes=3)
+    digits = {"X_src": X.T, "Y_src": y, "X_tar": X_target.T, "Y_tar": (y_target + 1) % 3}
+    savemat(stand_ins / "usps_mnist/USPS_vs_MNIST.mat", digits)
+    (table,) = tables("answers", dataset=["usps_mnist"], plot=stand_ins / "answers.svg")
+    chosen, random, clue, whole = table.rows
+    assert chosen["0"] == random["0"] == clue["0"] == 0
+    assert min(chosen["30"], random["30"], whole["0"]) > 95
+    assert "Chosen rows" in (stand_ins / "answers.svg").read_text()
+
+
 def test_meda_reproduces_its_paper(data_folder):
     ((ours, paper),) = (
         table.rows for table in tables("meda", dataset=["office_caltech_surf"], method=["MEDA"])

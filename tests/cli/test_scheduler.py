@@ -47,3 +47,11 @@ def test_predict_on_the_cluster(scheduler, folders, unshift):
 
 def test_other_formats_are_refused(scheduler, tables, unshift):
     assert "--scheduler reads Parquet" in unshift(f"adapt old.csv new.csv {scheduler}").err
+
+
+def test_answers_on_the_cluster(scheduler, folders, unshift):
+    unshift("ask old new --label kind -n 5 -o ask.csv")
+    sheet = pd.read_csv("ask.csv").assign(answer="dog")
+    sheet.to_csv("done.csv", index=False)
+    assert unshift(f"adapt old new --label kind --answers done.csv -o out.csv {scheduler}").status == 0
+    assert set(pd.read_csv("out.csv").prediction[sheet.row - 1]) == {"dog"}

@@ -251,3 +251,13 @@ def test_scikit_learns_checks():
     assert {
         result["check_name"]: result["exception"] for result in results if result["status"] == "failed"
     } == {}
+
+
+@pytest.mark.parametrize("loss", ["dynamic", None])
+def test_answers_teach_a_class_that_the_source_lacks(loss, shifted):
+    X, y, X_target, y_target = shifted(300, classes=4)
+    known = np.where(np.arange(300) < 24, y_target, np.nan)
+    model = deep.DeepAdapter(mlp(), loss, n_steps=150).fit(
+        X[y != 1], y[y != 1], X_target=X_target, y_target=known
+    )
+    assert model.score(X_target[24:], y_target[24:]) > 0.9

@@ -1,8 +1,10 @@
 """Each step against its plain formula, on every kind of rows."""
 
+from itertools import product
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
@@ -10,6 +12,7 @@ from sklearn.preprocessing import normalize
 
 from unshift import steps
 from unshift.core.kernels import Kernel
+from unshift.steps.lookup import row_keys
 
 RNG = np.random.default_rng(0)
 X = RNG.standard_normal((12, 4)) * (RNG.random((12, 4)) < 0.7)
@@ -73,3 +76,27 @@ def test_neighbours_count_by_closeness_and_a_stored_point_keeps_its_probabilitie
     theirs = stored[near] / distances[near] + stored[far] / distances[far]
     expected = 0.6 * theirs + 0.4 * 2 * softmax(row[0]) / distances[far]
     assert_allclose(step(row)[0], expected / expected.sum())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_stored_row_is_known_in_any_form_and_no_other_is(form):
+    rows = np.array(list(product([0.0, 1, 2, -1], repeat=6)))
+    keys = row_keys(form(rows))
+    assert len(set(keys)) == len(rows)
+    assert_array_equal(keys, row_keys(np.where(rows, rows, -0.0).astype(np.float32)))
+    order = np.argsort(keys[:3])
+    step = steps.Lookup(steps.Linear(np.zeros((6, 1))), keys[order], 1.0 + order[:, None])
+    assert_array_equal(step(form(rows))[:, 0], np.r_[1, 2, 3, np.zeros(len(rows) - 3)])
+
+
+def test_the_keys_in_saved_models_keep_their_meaning():
+    assert row_keys(np.array([[1.5, 0, -2]])).tolist() == [13686974500404543463]
+
+
+def test_interpolation_goes_by_closeness(asarray):
+    points, row = normalize(X[:8] + 1), normalize(X[9:10] + 1)
+    step = steps.Interpolate(points, X[:8], 2, 1e-12)
+    assert_allclose(step(asarray(points)), X[:8], atol=1e-6)
+    distances = 1 - points @ row[0]
+    nearest = np.argsort(distances)[:2]
+    assert_allclose(step(asarray(row))[0], np.average(X[nearest], axis=0, weights=1 / distances[nearest]))

@@ -1,6 +1,7 @@
 """`unshift demo`: the whole job, offline, on digits under a simulated shift."""
 
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
 from .console import conclude, progress_bars
@@ -13,7 +14,7 @@ _STORY = (
     "At first, the target's labels are used only to score.",
     "",
 )
-_QUESTIONS = 20
+_QUESTIONS = 30
 _SEQUEL = (
     "",
     f"Now unshift asks about {_QUESTIONS} rows, and their true labels stand in for your answers.",
@@ -68,11 +69,12 @@ def demo(*, method: str = "auto", as_json: Json = False) -> None:
         is_asked = np.isin(np.arange(len(y_target)), default.model.estimator.suggest(_QUESTIONS))
         answers, truth = (Labels(y_target[rows], rows) for rows in (is_asked, ~is_asked))
         second = label_target(replace(domains, answers=answers, truth=truth), Recipe(method))
+    sequel = dropwhile(first.lines.__contains__, second.lines)
     lines = [
         *_STORY,
         *first.lines,
         *_SEQUEL,
-        *(line for line in second.lines if line not in first.lines),
+        *sequel,
         *_ENDING,
     ]
     conclude(first.summary | {"simulated": True, "with_answers": second.summary}, lines, as_json=as_json)

@@ -76,8 +76,8 @@ def _like_source(labels: list, y: np.ndarray) -> np.ndarray:
 def joined_classes(y: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """The source's classes and then the answers, in the source's type. NaN beside them made those floats."""
     if answers.dtype.kind in "biuf":
-        if not np.array_equal(answers, np.round(answers)):
-            raise ValueError("y_target has fractions, but y holds classes.")
+        if not np.all(np.isfinite(answers) & (answers == np.round(answers))):
+            raise ValueError("y_target has fractions or infinity, but y holds classes.")
         if (answers == -1).any() and not (y == -1).any():
             raise ValueError("y_target holds -1, which y does not; use None or NaN for an unknown label.")
         in_own_type = answers.astype(y.dtype) if y.dtype.kind in "biuf" else answers.astype(int)

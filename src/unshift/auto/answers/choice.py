@@ -23,7 +23,7 @@ def choose_rows(pool: Pool, has_classes: bool, count: int) -> np.ndarray:
     stakes = np.maximum(doubts[candidates], priorities[others].max(initial=0))
 
     covariance = _covariance(pool, features, candidates)
-    picks = _pick(covariance, doubts[candidates], stakes, min(count, constants.MOST_PICKS, len(candidates)))
+    picks = _pick(covariance, stakes, min(count, constants.MOST_PICKS, len(candidates)))
     chosen = pool.rows[np.concatenate([candidates[picks], np.delete(order, picks)])]
     if count > len(chosen):
         rest = np.setdiff1d(np.arange(pool.n_rows), np.concatenate([chosen, pool.answered]))
@@ -58,14 +58,12 @@ def _covariance(pool: Pool, features: Features, candidates: np.ndarray) -> np.nd
     return single(prior[:n, :n] - matmul(double(prior[:n, n:]), inverse(double(prior[n:, :n]))))
 
 
-def _pick(covariance: np.ndarray, doubts: np.ndarray, stakes: np.ndarray, count: int) -> np.ndarray:
+def _pick(covariance: np.ndarray, stakes: np.ndarray, count: int) -> np.ndarray:
     """One row at a time. The covariance does not depend on what the answers are, so none is waited for."""
     picks: list[int] = []
     for _ in range(count):
         variances = covariance.diagonal() + 1
-        gains = (
-            doubts * np.einsum("ij,ij,j->i", covariance, covariance, stakes.astype(np.float32)) / variances
-        )
+        gains = np.einsum("ij,ij,j->i", covariance, covariance, single(stakes)) / variances
         gains[picks] = -1
         picks.append(int(gains.argmax()))
         column = covariance[picks[-1]] / np.sqrt(variances[picks[-1]])

@@ -11,8 +11,8 @@ MOST_ANSWERS, JUDGED_ANSWERS = 1000, 150
 # From this many answers on, the default's members are also fitted on the answers alone.
 MANY_ANSWERS = 50
 
-# The share of unanswered rows that may get an answer merely for being copies of its row.
-MOST_OVERRULED_SHARE = 0.02
+# The share of unanswered rows, or the few, that may get an answer merely for being copies of its row.
+MOST_OVERRULED_SHARE, FEW_OVERRULED = 0.03, 10
 
 # What describes a row
 
@@ -24,7 +24,7 @@ PURITY_DECAY = 0.05
 CENTRE_FEATURE = 0.5
 # The graph for clusters: each row's links, the share of a label that passes along them, and enough rounds
 # for it to fade.
-N_NEIGHBOURS, DIFFUSION_SHARE, DIFFUSION_ROUNDS = 7, 0.95, 40
+N_NEIGHBOURS, DIFFUSION_SHARE, DIFFUSION_ROUNDS = 7, 0.97, 50
 # The most clusters that it tells apart.
 CLUSTER_RANK = 128
 # Below this purity, the graph is not worth its time on later rows.
@@ -41,15 +41,15 @@ class Similarity(NamedTuple):
 
 CLASS_SIMILARITIES = {
     # Rows that got the same class, which is what turns a wrongly named class.
-    "confusion": Similarity(0.5, "rbf", {"prediction": 2}),
+    "confusion": Similarity(0.7, "rbf", {"prediction": 4}),
     # A border that lies askew.
-    "trend": Similarity(0.4, "linear", {"place": 1}),
+    "trend": Similarity(0.3, "linear", {"place": 1}),
     # Near rows that also got the same class.
-    "locality": Similarity(1, "rbf", {"place": 3, "prediction": 1}),
+    "locality": Similarity(2, "rbf", {"place": 5, "prediction": 1}),
     # Rows that are alike in what tells the source's classes apart.
     "scores": Similarity(1, "rbf", {"scores": 3}),
     # Rows of one cluster, however long it is. Its weight is per unit of purity.
-    "cluster": Similarity(3, "rbf", {"cluster": 1, "prediction": 0.5}),
+    "cluster": Similarity(2, "linear", {"cluster": 1}),
 }
 # Weights are over the variance of an answer's noise.
 AMOUNT_SIMILARITIES = {
@@ -63,13 +63,11 @@ AMOUNT_SIMILARITIES = {
 
 # For classes, an answer's own variance is this times the share of neighbours with another class, plus the
 # least. In a table whose classes overlap, it is more by the factor.
-NOISE_PER_IMPURITY, LEAST_NOISE, TABLE_NOISE_FACTOR = 3, 0.2, 3
+NOISE_PER_IMPURITY, LEAST_NOISE, TABLE_NOISE_FACTOR = 2.5, 0.2, 3.5
 # The weights are averaged over this many draws around the usual ones.
 WEIGHT_DRAWS = 128
 # The standard deviation of their logarithms. An instrument's bias may be anything from nil to huge.
 CLASS_WEIGHT_SPREAD, AMOUNT_WEIGHT_SPREAD = 1.3, 3
-# A wrong class errs in two outputs, so for classes the likelihood counts twice.
-CLASS_LIKELIHOOD_POWER = 2
 # An answer counts as a slip once the others miss it by this many times their mean squared error. For amounts
 # that is the median, since one slip may be a thousandfold.
 CLASS_SLIP_ERROR, AMOUNT_SLIP_ERROR = 4, 20
@@ -84,6 +82,9 @@ LEAST_SQUARES = 1e-6
 LANDMARKS, RIDGE = 300, 1
 # Its usual share of the result.
 POOLED_SHARE = 0.3
+# The same for the members on the answers alone. Their held-out errors are those of a fit on three quarters of
+# the answers, and the final fit has about this part of them.
+ALONE_SHARE, ERROR_ON_ALL_ROWS = 0.3, 0.95
 # A usual share counts as this many answers against what the held-out errors say.
 USUAL_SHARE_ANSWERS = 10
 # Shared among the classes, since a corrected probability may fall below zero.
@@ -93,8 +94,8 @@ LEAST_PROBABILITY = 0.005
 
 # It is made among this many rows of the pool, of which this many are picked one by one.
 CANDIDATES, MOST_PICKS = 1200, 300
-# Even a sure row is worth this much, against 1 for a tie.
-LEAST_DOUBT = 0.05
+# Even a sure row is worth this much, against 1 for a tie. With less, a wrongly named cluster goes unchecked.
+LEAST_DOUBT = 0.4
 # A row is strange over this span of its distance from the source, over the target's median; and then counts
 # as this many ties, so that a small cluster gets its question.
-STRANGE_DISTANCE, STRANGE_DOUBT = (1.8, 2.5), 4
+STRANGE_DISTANCE, STRANGE_DOUBT = (2, 3), 4

@@ -82,7 +82,9 @@ class Lesson:
         unseen = apply(self.step, self._rows[alone.rows])
         was_taken = np.isin(alone.rows, self._taken)
         unseen[was_taken] = self._left_out[np.searchsorted(self._taken, alone.rows[was_taken])]
-        share = _second_share(self._answers[alone.rows], unseen, alone.held_out, 0)
+        truth = self._answers[alone.rows]
+        expected = truth + constants.ERROR_ON_ALL_ROWS * (alone.held_out - truth)
+        share = _second_share(truth, unseen, expected, constants.ALONE_SHARE)
         self.step = blend([self.step, alone.step], [1 - share, share])
 
 

@@ -22,8 +22,9 @@ def remember(step: Step, rows: Array, answers: np.ndarray, is_missed: np.ndarray
 
     other_keys = np.sort(map_rows(row_keys, others))
     copies = np.searchsorted(other_keys, keys, "right") - np.searchsorted(other_keys, keys)
-    needed = np.flatnonzero((np.bincount(places, is_missed) > 0) | (copies == 0))
-    needed = needed[np.argsort(copies[needed], kind="stable")]
-    allowed = max(len(keys), constants.MOST_OVERRULED_SHARE * len(other_keys))
-    kept = np.sort(needed[np.cumsum(copies[needed]) <= allowed])
+    is_needed = (np.bincount(places, is_missed) > 0) | (copies == 0)
+    allowed = max(constants.MOST_OVERRULED_SHARE * len(other_keys), constants.FEW_OVERRULED)
+    if copies[is_needed].sum() > allowed:
+        allowed /= np.count_nonzero(copies[is_needed])
+    kept = np.flatnonzero(is_needed & (copies <= allowed))
     return Lookup(step, keys[kept], means[kept]) if len(kept) else step

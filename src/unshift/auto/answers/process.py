@@ -21,6 +21,8 @@ def fit_process(features: Features, answered: slice, errors: np.ndarray) -> Post
     kernels = double(np.array(features.kernels(answered)))
     judged = sample_indices(len(errors), constants.JUDGED_ANSWERS)
     noises = np.ones(len(errors))
+    if not features.has_classes:  # or a huge slip would be taken for a steep slope from the start
+        noises = _noises(np.sum((errors - np.median(errors, axis=0)) ** 2, axis=1), has_classes=False)
     for _ in range(constants.SLIP_ROUNDS):
         weights = _likely_weights(features, kernels[:, judged][:, :, judged], noises[judged], errors[judged])
         covariance = np.tensordot(weights, kernels, 1)
@@ -54,14 +56,12 @@ def _likely_weights(
     features: Features, kernels: np.ndarray, noises: np.ndarray, errors: np.ndarray
 ) -> np.ndarray:
     """The mean over draws around the usual weights, each by how likely it makes the errors at any scale."""
-    has_classes = features.has_classes
-    spread = constants.CLASS_WEIGHT_SPREAD if has_classes else constants.AMOUNT_WEIGHT_SPREAD
+    spread = constants.CLASS_WEIGHT_SPREAD if features.has_classes else constants.AMOUNT_WEIGHT_SPREAD
     half = np.random.default_rng(0).standard_normal((constants.WEIGHT_DRAWS // 2, len(kernels)))
     logs = np.log(features.weights / features.noise) + spread * np.concatenate([half, -half])
     covariances = (np.tensordot(np.exp(each), kernels, 1) + np.diag(noises) for each in logs)
     likelihoods = np.array([_log_likelihood(covariance, errors) for covariance in covariances])
-    power = constants.CLASS_LIKELIHOOD_POWER if has_classes else 1
-    return np.exp(softmax(power * likelihoods) @ logs)
+    return np.exp(softmax(likelihoods) @ logs)
 
 
 def _log_likelihood(covariance: np.ndarray, errors: np.ndarray) -> float:

@@ -9,15 +9,13 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from ...core.progress import track
 from ...datasets import CREDITS, Task, tasks
-from ...errors import InputError
-from ...io.files import whole_file
 from ..adapters import ADAPTERS, adapted, explain
 from ..choices import chosen
+from ..plots import check_plot, drawing
 from ..results import Results, Table
 
 _DIMENSIONS = (10, 20, 30, 40, 50)
 _TARGET_ROWS = 400
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 # Weights do nothing to a nearest neighbour, CORAL has no dimension, and positions have no classes to align.
 _METHODS = [name for name in ADAPTERS if name not in ("KMM", "CORAL", "dynamic-DME")]
 
@@ -33,22 +31,17 @@ def _error(method: str, dimension: int, task: Task) -> float:
 
 
 def _draw(errors: dict[str, np.ndarray], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.add_subplot(xlabel="Dimension", ylabel="Mean error distance", xticks=_DIMENSIONS)
     # The literal form errs so far that the others would fall onto one line beside it.
     shown = [method for method in errors if method != "DME-literal"] or list(errors)
-    for method, marker in zip(shown, cycle("osD^v<>PX")):
-        axes.plot(_DIMENSIONS, errors[method], "k--" if method == "none" else f"{marker}-", label=method)
-    figure.legend(loc="outside right upper")
-    with whole_file(path) as draft:
-        figure.savefig(draft, format=path.suffix[1:].lower())
+    with drawing(path, (8, 4.5)) as figure:
+        axes = figure.add_subplot(xlabel="Dimension", ylabel="Mean error distance", xticks=_DIMENSIONS)
+        for method, marker in zip(shown, cycle("osD^v<>PX")):
+            axes.plot(_DIMENSIONS, errors[method], "k--" if method == "none" else f"{marker}-", label=method)
+        figure.legend(loc="outside right upper")
 
 
 def run(*, method: Sequence[str] = (), draws: int = 10, plot: Path | None = None) -> Results:
-    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
-        raise InputError(f"--plot: cannot draw {plot}; end the name with one of {', '.join(_PLOT_FORMATS)}")
+    check_plot(plot)
     methods, (task,) = chosen(method, _METHODS, "method"), tasks("wifi_icdm2007")
     orders = (np.random.default_rng(draw).permutation(len(task.y_target)) for draw in range(draws))
     drawn = [task.with_target_rows(order[:_TARGET_ROWS]) for order in orders]
