@@ -9,12 +9,11 @@ from ..core.probabilities import normalised
 from ..methods.base import Classifier
 from ..methods.domains import Domains
 from ..methods.settings import approximates, check_number
-from ..steps import Clip, Linear, PerDomain, Step, UnitSum, chain
+from ..steps import Linear, PerDomain, chain
 from . import constants
 from .adaptation import Adaptation
-from .answers.constants import LEAST_PROBABILITY, MANY_ANSWERS
-from .answers.learning import Alone, Answered, Lesson
-from .answers.memory import remember
+from .answers.classes import learn_classes
+from .answers.learning import Answered
 from .answers.pool import Embedding, Pool, principal_embedding
 from .classifiers import Classifiers
 from .default import Default
@@ -122,33 +121,12 @@ class AutoAdapter(Classifier, Default):
 
     def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
         assert self.unanswered_ is not None
-        one_hot = np.eye(len(self.classes_))
-        widen = one_hot[np.searchsorted(self.classes_, self.unanswered_.classes_)]
-        answers = one_hot[answered.y]
-        lesson = Lesson(pool, answered, answers, widen)
-        if len(answers) >= MANY_ANSWERS and np.ptp(answered.y):
-            lesson.add(self._fit_alone(answered))
-        bounds = np.full(len(one_hot), LEAST_PROBABILITY / len(one_hot)), np.full(len(one_hot), np.inf)
-        step: Step = chain(lesson.step, Clip(*bounds), UnitSum())
-        is_missed = apply(step, answered.rows).argmax(1) != answered.y
-        step = remember(step, answered.rows, answers, is_missed, answered.others)
-        self.steps_ = PerDomain(chain(self.steps_.source, Linear(widen)), step)
-        self._pool = lesson.pool
-
-        self.source_shares_ = self.source_shares_ @ widen
-        known = len(answers) / pool.n_rows
-        of_others = apply(step, answered.others).mean(0) if answered.others.shape[0] else answers.mean(0)
-        self.class_shares_ = known * answers.mean(0) + (1 - known) * of_others
-
-    def _fit_alone(self, answered: Answered) -> Alone:
-        present, codes = np.unique(answered.y, return_inverse=True)
-        domains = Domains(answered.rows, codes, answered.rows)
-        source = Source(domains, self._sample_sizes(domains)[0])
-        members = Classifiers(source, self.classes_[present], self.estimator)
-        widen = Linear(np.eye(len(self.classes_))[present])
-        return Alone(
-            chain(members.vote({}), widen), source.kept[source.held_out.rows], widen(members.held_out_vote())
+        widen = 1.0 * (self.unanswered_.classes_[:, None] == self.classes_)
+        step, self._pool, self.class_shares_ = learn_classes(
+            pool, answered, self.classes_, widen, self.estimator
         )
+        self.steps_ = PerDomain(chain(self.steps_.source, Linear(widen)), step)
+        self.source_shares_ = self.source_shares_ @ widen
 
     def _sample_sizes(self, domains: Domains) -> tuple[int, int]:
         n_source_rows, width = domains.source.shape

@@ -73,6 +73,8 @@ class Default(TakesAnswers, Predictor):
 
     def _fit_checked(self, domains: Domains, **options: Any) -> Self:
         self.unanswered_: Self | None = None
+        if domains.answers is not None:
+            self._with_checked_labels(domains)  # so that a mistake in them is reported before any work
         super()._fit_checked(domains._replace(answers=None))
         if domains.answers is not None:
             assert self._pool is not None

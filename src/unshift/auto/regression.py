@@ -7,16 +7,15 @@ import numpy as np
 from ..core.backend import double
 from ..methods.base import Regressor
 from ..methods.domains import Domains
-from ..steps import Clip, Double, Flatten, PerDomain, Scale, Shift, Step, chain
+from ..steps import Double, PerDomain, Step, chain
 from . import constants
-from .answers.constants import MANY_ANSWERS
-from .answers.learning import Alone, Answered, Lesson
-from .answers.memory import remember
+from .answers.amounts import learn_amounts
+from .answers.learning import Answered
 from .answers.pool import Pool, principal_embedding
 from .default import Default
 from .drift import Drift, find_drift
 from .members import apply, blend
-from .regressors import Regressors, to_standard
+from .regressors import Regressors
 from .target import Target
 
 
@@ -105,21 +104,8 @@ class AutoRegressor(Regressor, Default):
         return chain(target.conversion, blend(adapted, weights)), weights
 
     def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
-        assert pool.units is not None
-        standard, (mean, factors) = to_standard(pool.units), pool.units
-        lesson = Lesson(pool, answered, standard(answered.y), None)
-        if len(answered.y) >= MANY_ANSWERS:
-            members = Regressors(Domains(answered.rows, answered.y, answered.rows), self.estimator)
-            rescale = chain(members.in_own_units, standard)
-            held_out = members.source.kept[members.source.held_out.rows]
-            lesson.add(Alone(chain(members.vote(), rescale), held_out, rescale(members.held_out_vote())))
-        is_signed = (np.concatenate([domains.y, answered.y]) < 0).any(0).reshape(-1)
-        sign = Clip(np.where(is_signed, -np.inf, 0), np.full(len(mean), np.inf))
-        shape = Flatten() if answered.y.ndim == 1 else None
-        step: Step = chain(Double(), lesson.step, Scale(1 / factors), Shift(mean), sign, shape)
-        step = remember(step, answered.rows, answered.y, np.ones(len(answered.y), bool), answered.others)
+        step, self._pool = learn_amounts(pool, answered, domains.y, self.estimator)
         self.steps_ = PerDomain(self.steps_.source, step)
-        self._pool = lesson.pool
 
     def _details(self) -> list[str]:
         members = ", ".join(

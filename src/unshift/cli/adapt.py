@@ -61,9 +61,10 @@ def adapt(
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
-    from .job import add_verdict, is_quick_to_diagnose, label_target, report_page
+    from .job import label_target
     from .predictions import with_identifiers
     from .reading import input_paths, read
+    from .verdict import add_verdict, is_quick_to_diagnose, report_page
 
     check_outputs([output, save, report], input_paths(source, target_file, answers or [], options))
     check_result_path(output)

@@ -37,8 +37,8 @@ def diagnose(
     from ..diagnosis.diagnose import diagnose as find_shift
     from ..io.files import check_outputs, whole_file
     from ..io.partitions import cluster
-    from .job import report_page
     from .reading import input_paths, read
+    from .verdict import report_page
 
     options = options or ReadOptions()
     check_outputs([report], input_paths(source, target_file, answers or [], options))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 SOURCE_ROWS, TARGET_ROWS = 3000, 5000
 # The Gaussian process takes this many answers, and judges its kernels' weights on the fewer.
 MOST_ANSWERS, JUDGED_ANSWERS = 1000, 150
-# From this many answers on, the default's members are also fitted on the answers alone.
-MANY_ANSWERS = 50
+# From this many answers on, the default's members are also fitted on the answers alone, up to the most.
+MANY_ANSWERS, MOST_ANSWERS_ALONE = 50, 20_000
 
 # The share of unanswered rows, or the few, that may get an answer merely for being copies of its row.
 MOST_OVERRULED_SHARE, FEW_OVERRULED = 0.03, 10

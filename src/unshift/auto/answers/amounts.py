@@ -1,0 +1,40 @@
+"""Answers that are amounts."""
+
+from typing import Any
+
+import numpy as np
+
+from ...methods.domains import Domains
+from ...steps import Clip, Double, Flatten, Scale, Shift, Step, chain
+from ..regressors import Regressors, to_standard
+from . import constants
+from .learning import Alone, Answered, Lesson
+from .memory import remember
+from .pool import Pool
+
+
+def learn_amounts(pool: Pool, answered: Answered, y: np.ndarray, estimator: Any) -> tuple[Step, Pool]:
+    """The step from whole target rows to amounts, and the pool for more questions. `y` is the source's."""
+    assert pool.units is not None
+    standard = to_standard(pool.units)
+    lesson = Lesson(pool, answered, standard(answered.y), None)
+    if len(answered.y) >= constants.MANY_ANSWERS:
+        lesson.add(_fit_alone(answered, standard, estimator))
+    is_signed = np.ravel((np.concatenate([y, answered.y]) < 0).any(0))
+    learnt = chain(
+        Double(),
+        lesson.step,
+        Scale(1 / pool.units.factors),
+        Shift(pool.units.mean),
+        Clip(np.where(is_signed, -np.inf, 0), np.full(len(is_signed), np.inf)),
+        Flatten() if y.ndim == 1 else None,
+    )
+    is_missed = np.ones(len(answered.y), bool)
+    return remember(learnt, answered.rows, answered.y, is_missed, answered.others), lesson.pool
+
+
+def _fit_alone(answered: Answered, standard: Step, estimator: Any) -> Alone:
+    members = Regressors(Domains(answered.rows, answered.y, answered.rows), estimator)
+    rescale = chain(members.in_own_units, standard)
+    held_out = members.source.kept[members.source.held_out.rows]
+    return Alone(chain(members.vote(), rescale), held_out, rescale(members.held_out_vote()))
