@@ -131,6 +131,12 @@ def test_however_it_was_saved(save, unshift, filled):
         (lambda sheet: sheet.assign(id="x" + sheet.id)[["id", "answer"]], "names no row"),
         (lambda sheet: sheet.assign(id="x" + sheet.id)[["row", "id", "answer"]], "another target"),
         (lambda sheet: sheet.assign(**{f"x{n}": sheet.x0 + 1 for n in range(5)}), "another target"),
+        (lambda sheet: sheet.assign(x2=sheet.x2 + 1), "'x2' is"),
+        (
+            lambda sheet: sheet.assign(x2=sheet.x2.where(sheet.index < 1, 7), answer=sheet.answer[:1]),
+            "'x2' is",
+        ),
+        (lambda sheet: pd.DataFrame({"name": range(150), "answer": "ant"}), "which rows it answers"),
         (lambda sheet: sheet[["prediction", "answer"]], "which rows it answers"),
         (lambda sheet: sheet.drop(columns="answer"), "no column 'answer' or 'kind'"),
     ],
@@ -158,6 +164,34 @@ def test_a_second_round_asks_about_other_rows_and_both_are_learnt_from(unshift, 
     assert "'dog' is a new class, in 3 answers." in run.err
     assert "if you meant 'bee'" in run.err
     assert unshift("diagnose old.csv new.csv --answers one.csv --answers two.csv").status == 0
+
+
+def test_answers_on_any_tab_are_read_and_kept(unshift, filled):
+    with pd.ExcelWriter("done.xlsx") as book:
+        filled.assign(answer=None).to_excel(book, sheet_name="questions", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="empty")
+        for name, part in (("first", filled[:5]), ("second", filled[5:9])):
+            part.to_excel(book, sheet_name=name, index=False)
+    assert summary_of(unshift("adapt old.csv new.csv --answers done.xlsx --json"))["answers"] == 9
+    assert "holds answers" in unshift("ask old.csv new.csv -o done.xlsx").err
+
+
+def test_codes_that_became_numbers_and_words_for_a_gap(unshift, truth):
+    codes = dict(zip(NAMES, ["007", "012", "030"], strict=True))
+    pd.read_csv("old.csv").replace(codes).to_csv("old.csv", index=False)
+    Path("done.csv").write_text("row,answer,kind\n1,,7.0\n2,,12\n3,,None\n")
+    summary = summary_of(unshift("adapt old.csv new.csv --task classification --answers done.csv --json"))
+    assert (summary["answers"], *labels(summary)[:2]) == (2, "007", "012")
+    assert "took 'None' for no answer" in summary["notes"][-1]
+
+
+def test_a_point_in_an_amount_is_questioned_where_the_target_has_commas(unshift, truth):
+    old = pd.read_csv("old.csv")
+    for name, table in (("old", old.assign(kind=1000 * old.x0)), ("new", truth.drop(columns="kind"))):
+        table.to_csv(f"{name}.csv", sep=";", decimal=",", index=False)
+    unshift("ask old.csv new.csv -n 3 -o ask.csv")
+    pd.read_csv("ask.csv").assign(answer="1.250").to_csv("done.csv", index=False)
+    assert "decimals or thousands" in unshift("adapt old.csv new.csv --answers done.csv").err
 
 
 def test_an_unfilled_sheet_changes_nothing(unshift, filled):

@@ -44,6 +44,7 @@ def test_any_way_to_write_a_gap_and_the_classes_keep_their_type(y, y_target, cla
         (NUMBERS, TARGET, [None, "1", None], "of one type"),
         (NUMBERS, TARGET, [None, 1.5, None], "fractions"),
         (NUMBERS, TARGET, [None, np.inf, None], "infinity"),
+        (WORDS, pd.DataFrame(TARGET), pd.Series(WORDS[:3], [2, 0, 1]), "in another order"),
         (NUMBERS, TARGET, [-1, 1, -1], "use None or NaN"),
         (np.eye(4, 2), TARGET, [[1, np.nan]] * 3, "only some of its outputs"),
         (np.eye(4, 2), TARGET, [1, None, None], "2 outputs"),

@@ -63,8 +63,8 @@ class Default(TakesAnswers, Predictor):
         sample_domain : (n_rows,), optional
             Zero or more on the source rows of `X`, and negative on its target rows.
         y_target : (n_target_rows,) or (n_target_rows, n_outputs), optional
-            Answers: the label of each target row, with None or NaN where it is not known. An answer may be a
-            class that the source lacks.
+            Answers: the label of each target row in order, with None or NaN where it is not known. An answer
+            may be a class that the source lacks.
         sample_weight : (n_rows,), optional
             How much each source row of `X` counts beside the others. One with a weight of 0 is left out.
         """

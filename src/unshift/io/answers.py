@@ -1,8 +1,10 @@
 """Reads the labels that the user has given for target rows, from filled sheets or the target itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +16,11 @@ from ..tables.categories import level_positions
 from ..tables.cells import is_gap, match_names, spelling_key
 from ..tables.table import Table
 from .answered_rows import has_in_place_of_ours, locate
-from .domains import Domains
+from .domains import Domains, classes_of
 from .inputs import Input
 from .labels import Labels, as_classes, target_labels
 from .options import ReadOptions
-from .questions import ANSWER, answer_columns
+from .questions import ANSWER, answer_columns, shown_cells
 from .results import without_inert_mark
 
 
@@ -35,82 +37,140 @@ def with_answers(domains: Domains, names: Sequence[str], target: str, options: R
     if not names:
         return domains
     notes: list[str] = []
-    files = [_read(Input.at(name), Input.at(target), domains, options, notes) for name in names]
+    outdated: list[str] = []  # the notes on classes that the source lacks
+    files = [
+        each for name in names for each in _read(Input.at(name), Input.at(target), domains, options, notes)
+    ]
     rows, values = (np.concatenate([file[part] for file in files]) for part in (0, 1))
     y, truth = domains.y, domains.truth
     if domains.task == "classification":
         y, values = _as_classes(y, values, notes)
         if domains.label_table is not None:
-            classes = np.sort(pd.unique(np.concatenate([y, values])))
-            truth = target_labels(domains.label_table, domains.label_names, classes, options.missing, [])
+            classes = classes_of(np.concatenate([y, values]), domains.task)
+            labels = partial(target_labels, domains.label_table, domains.label_names)
+            labels(classes_of(domains.y, domains.task), options.missing, outdated)
+            truth = labels(classes, options.missing, notes)
     _check_conflicts(rows, values, [place for file in files for place in file.places])
     rows, firsts = np.unique(rows, return_index=True)
     is_answered = np.isin(np.arange(len(domains.identifiers)), rows)
     if truth is not None:
         truth = Labels(truth.values[~is_answered[truth.rows]], truth.rows & ~is_answered)
     answers = Labels(values[firsts].reshape(-1, *y.shape[1:]), is_answered) if len(rows) else None
-    return replace(domains, y=y, truth=truth, answers=answers, notes=domains.notes + notes)
+    return replace(
+        domains,
+        y=y,
+        truth=truth,
+        answers=answers,
+        notes=[note for note in domains.notes if note not in outdated] + notes,
+    )
 
 
-def _read(file: Input, target: Input, domains: Domains, options: ReadOptions, notes: list[str]) -> _Filled:
+def _read(
+    file: Input, target: Input, domains: Domains, options: ReadOptions, notes: list[str]
+) -> list[_Filled]:
+    """The answers in each of a file's sheets."""
     is_target = file.path.samefile(target.path) and file.part == target.part
-    if is_target:
-        sheet, columns = domains.label_table, domains.label_names
-        if sheet is None or not set(columns) <= set(sheet.columns):
-            raise InputError(f"--answers: {file.path} is the target, but has no labels in {listed(columns)}")
+    if not is_target:
+        sheets = [
+            (sheet, _answer_columns(sheet, domains))
+            for sheet in _read_sheets(file, options, domains.label_names)
+        ]
+    elif domains.label_table is not None and set(domains.label_names) <= set(domains.label_table.columns):
+        sheets = [(domains.label_table, domains.label_names)]
     else:
-        sheet = _read_sheet(file, options)
-        columns = _answer_columns(sheet, domains)
-    values, is_answered = _values(sheet, columns, domains, options)
-    if not is_answered.any():
-        notes.append(f"{sheet.name} holds no answers yet; if you filled it in, save it and run this again.")
-    lines = np.flatnonzero(is_answered)
-    rows = lines if is_target or not len(lines) else locate(sheet, is_answered, domains)
-    return _Filled(rows, values[lines], [f"{sheet.name}, row {n}" for n in sheet.frame.index[lines]])
+        raise InputError(
+            f"--answers: {file.path} is the target, but has no labels in {listed(domains.label_names)}"
+        )
+    found = []
+    for sheet, columns in sheets:
+        if domains.task == "regression":
+            values, is_answered = _amounts(
+                sheet if is_target else _in_any_mark(sheet, domains, options), columns, options
+            )
+        else:
+            values, is_answered = _classes(sheet, columns[0], domains, options, notes)
+        lines = np.flatnonzero(is_answered)
+        rows = lines if is_target or not len(lines) else locate(sheet, is_answered, domains)
+        found.append(
+            _Filled(rows, values[lines], [f"{sheet.name}, row {n}" for n in sheet.frame.index[lines]])
+        )
+    if not any(len(each.rows) for each in found):
+        notes.append(f"{file.path} holds no answers in {listed(columns)}; fill that in, and save the file.")
+    return found
 
 
-def _read_sheet(file: Input, options: ReadOptions) -> Table:
+def _read_sheets(file: Input, options: ReadOptions, label_names: list[str]) -> list[Table]:
+    """The file's table; of a workbook, every sheet with a column for answers, if any has one."""
     if not file.is_table:
         raise InputError(
             f"--answers: {file.path} is no table; give a sheet from `unshift ask`, or the target"
         )
-    opened = file.open_table(ReadOptions(decimal=options.decimal))
-    return opened.read(opened.head.columns)
+
+    def read(part: str | None) -> Table:
+        opened = replace(file, part=part).open_table(ReadOptions(decimal=options.decimal))
+        return opened.read(opened.head.columns)
+
+    first, sheets = read(file.part), []
+    if file.format == "sheet" and file.part is None:
+        from .sheets import sheet_names
+
+        for name in sheet_names(file.path):
+            with suppress(InputError):  # one that is empty, or holds only remarks
+                sheets.append(read(name))
+    return [sheet for sheet in sheets if match_names(answer_columns(label_names), sheet.columns)] or [first]
+
+
+def _is_filled(sheet: Table, columns: Iterable[str]) -> bool:
+    return any((sheet.text(column) != "").any() for column in columns)
 
 
 def _answer_columns(sheet: Table, domains: Domains) -> list[str]:
+    """`answer`, or else the label."""
     choices = [answer_columns(domains.label_names), domains.label_names]
     if has_in_place_of_ours(sheet, ANSWER, domains):
         choices.reverse()
-    for names in choices:
-        if len(found := match_names(names, sheet.columns)) == len(names):
-            return [found[name] for name in names]
+    matches = [(names, match_names(names, sheet.columns)) for names in choices]
+    if present := [[found[name] for name in names] for names, found in matches if len(found) == len(names)]:
+        return max(present, key=partial(_is_filled, sheet))
     raise InputError(
         f"{sheet.name} has no column {listed(choices[0])} or {listed(choices[1])} to take the answers from; "
         f"it has {listed(sheet.columns)}"
     )
 
 
-def _values(
-    sheet: Table, columns: list[str], domains: Domains, options: ReadOptions
+def _in_any_mark(sheet: Table, domains: Domains, options: ReadOptions) -> Table:
+    """Whoever has decimal commas in the target may type 1.250 for a thousand, whatever mark the sheet has."""
+    has_commas = shown_cells(domains, np.zeros(1, int)).decimal == ","
+    return (
+        replace(sheet, decimal=None) if has_commas and sheet.decimal == "." and not options.decimal else sheet
+    )
+
+
+def _amounts(sheet: Table, columns: list[str], options: ReadOptions) -> tuple[np.ndarray, np.ndarray]:
+    """Every line's answer, and which lines have one."""
+    values = np.column_stack([sheet.numbers(column, options.missing) for column in columns])
+    gaps = np.isnan(values)
+    if (is_partial := gaps.any(1) & ~gaps.all(1)).any():
+        line = int(is_partial.argmax())
+        raise InputError(f"{sheet.place(columns[gaps[line].argmax()], line)} is empty; give all or none")
+    return values, ~gaps.all(1)
+
+
+def _classes(
+    sheet: Table, column: str, domains: Domains, options: ReadOptions, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every line's answer, spelt as in the source if it is one of its classes, and which lines have one."""
-    if domains.task == "regression":
-        values = np.column_stack([sheet.numbers(column, options.missing) for column in columns])
-        gaps = np.isnan(values)
-        if (partial := gaps.any(1) & ~gaps.all(1)).any():
-            line = int(partial.argmax())
-            raise InputError(f"{sheet.place(columns[gaps[line].argmax()], line)} is empty; give all or none")
-        return values, ~gaps.all(1)
-    cells = sheet.text(columns[0], options.missing)
-    typed = [without_inert_mark(text) for text in cells.categories]
-    known = [str(name) for name in pd.unique(domains.y)]
-    codes = level_positions(pd.Categorical(typed), known)
-    spelt = [
-        known[code] if code >= 0 else "" if is_gap(text) else text
-        for code, text in zip(codes, typed, strict=True)
-    ]
-    values = np.array(spelt, object)[cells.codes]
+    cells = sheet.text(column, options.missing)
+    typed = np.array([without_inert_mark(text) for text in cells.categories], object)
+    known = np.array([str(name) for name in pd.unique(domains.y)], object)
+    exact, loose = (
+        level_positions(pd.Categorical(list(map(key, typed))), list(known)) for key in (str, spelling_key)
+    )
+    codes = np.where(exact >= 0, exact, loose)
+    is_skipped = (codes < 0) & np.array([is_gap(text) for text in typed])
+    if words := [text for text in typed[is_skipped] if text]:
+        notes.append(f"{sheet.name}: took {listed(words)} for no answer; give a new class another name.")
+    values = np.where(codes >= 0, known[codes], np.where(is_skipped, "", typed))[cells.codes]
     return values, values != ""
 
 
@@ -151,11 +211,11 @@ def check_holds_no_answers(path: Path | None, label_names: list[str]) -> None:
         return
     cure = "choose another name for the new sheet"
     try:
-        sheet = _read_sheet(Input.at(path), ReadOptions())
+        sheets = _read_sheets(Input.at(path), ReadOptions(), label_names)
     except InputError as error:
         raise InputError(f"{path} exists and may hold answers ({error}); {cure}") from error
     names = [ANSWER, *answer_columns(label_names), *label_names]
-    if any((sheet.text(column) != "").any() for column in match_names(names, sheet.columns).values()):
+    if any(_is_filled(sheet, match_names(names, sheet.columns).values()) for sheet in sheets):
         raise InputError(
             f"{path} holds answers and will not be overwritten; {cure}, and add --answers {path}"
         )

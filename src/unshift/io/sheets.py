@@ -29,11 +29,7 @@ def read_sheet(path: Path, sheet: str | None = None, decimal: str | None = None)
             if not names:
                 raise InputError(f"{path} has no sheet {quoted(sheet)}; it has {listed(book.sheet_names)}")
         else:
-            names = [
-                about.name
-                for about in book.sheets_metadata
-                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-            ]
+            names = _visible_sheets(book)
         has_merges = path.suffix.lower() != ".ods"
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names}
         sizes = {name: cells.height * cells.width for name, cells in sheets.items() if cells.height}
@@ -59,6 +55,19 @@ def read_sheet(path: Path, sheet: str | None = None, decimal: str | None = None)
         others = listed(name for name in sizes if name != chosen)
         table.notes.append(f"{path}: read sheet {quoted(chosen)}, not {others}; --sheet picks another.")
     return table
+
+
+def _visible_sheets(book: CalamineWorkbook) -> list[str]:
+    return [
+        about.name
+        for about in book.sheets_metadata
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+    ]
+
+
+def sheet_names(path: Path) -> list[str]:
+    with CalamineWorkbook.from_path(path) as book:
+        return _visible_sheets(book)
 
 
 def _check_size(path: Path) -> None:

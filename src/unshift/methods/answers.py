@@ -59,6 +59,18 @@ def check_answers(y_target: Any, y: np.ndarray | None, is_source: np.ndarray, n_
     return Answers(rows, _like_source(entries[rows].tolist(), y)) if len(rows) else None
 
 
+def check_same_order(y_target: Any, X_target: Any) -> None:
+    """Answers go by position, so an index that tells another story is a mistake one way or the other."""
+    if isinstance(y_target, pd.Series | pd.DataFrame) and isinstance(X_target, pd.DataFrame):
+        ours, theirs = y_target.index, X_target.index
+        is_counted = isinstance(ours, pd.RangeIndex) and ours.step == 1
+        if not is_counted and not ours.equals(theirs) and set(ours) == set(theirs):
+            raise ValueError(
+                "y_target has the index of X_target in another order. Pass y_target.reindex(X_target.index) "
+                "to go by the index, or y_target.to_numpy() to go by position."
+            )
+
+
 def _like_source(labels: list, y: np.ndarray) -> np.ndarray:
     values = np.array(labels, dtype=object)
     if values[0:1].size != y[0:1].size:

@@ -10,7 +10,7 @@ from ..core.backend import Array, like, to_numpy
 from ..tables import Task
 from ..tables.encoder import TableEncoder
 from ..tables.task import task_of_array
-from .answers import Answers, check_answers
+from .answers import Answers, check_answers, check_same_order
 from .frames import fit_frames, is_only_numbers, is_table
 from .inputs import as_pandas, check_rows, column_names, source_mask
 from .labels import check_labels
@@ -76,6 +76,7 @@ def check_domains(
     if y_target is not None:
         if not domains.adapting:
             raise ValueError("y_target labels the target's rows, but there are none; pass X_target too.")
+        check_same_order(y_target, X_target)
         domains = domains._replace(answers=check_answers(y_target, y, is_source, target.shape[0]))
     return domains if sample_weight is None else _weighted(domains, sample_weight, is_source)
 
