@@ -106,6 +106,8 @@ ROWS_PER_LEAF_ROW, LEAF_ROWS = 60, (2, 5)
 MOST_COLUMNS_A_SPLIT = 50
 # Of wide rows, or of more than TREE_COLUMNS with the categories, the trees get only the most telling.
 TREE_COLUMNS, TELLING_COLUMNS = 300, 64
+# Above this many rows × columns × outputs, trees take longer than all the other members together.
+COSTLY_TREE_SIZE = 5e6
 # A tree's time grows with the classes, and beyond this many its leaves are too few for them.
 MOST_TREE_OUTPUTS = 32
 

@@ -111,14 +111,14 @@ def _boost_folds(source: Source, held_out: HeldOut, to_beat: float = np.inf) -> 
 
 
 def fit_trees(source: Source, rival: Member) -> list[Member]:
-    """The trees, or none if they are not worth their time: on wide rows they must beat the `rival` first."""
+    """The trees, or none if they are not worth their time: where they are costly, they must beat the `rival`."""
     held_out = source.held_out
     if source.truth.shape[1] > constants.MOST_TREE_OUTPUTS or not len(held_out.rows):
         return []
     with config_context(skip_parameter_validation=True):
-        is_wide = _is_wide(source)
-        trial = held_out.first_fold() if is_wide else held_out
-        to_beat = trial.error(rival.held_out[held_out.folds == 0]) if is_wide else np.inf
+        is_costly = _is_wide(source) or source.truth.size * source.rows.shape[1] > constants.COSTLY_TREE_SIZE
+        trial = held_out.first_fold() if is_costly else held_out
+        to_beat = trial.error(rival.held_out[held_out.folds == 0]) if is_costly else np.inf
         n_trees, predicted = _boost_folds(source, trial, to_beat)
         if trial.error(predicted) >= to_beat:
             return []

@@ -23,7 +23,10 @@ def choose_rows(pool: Pool, has_classes: bool, count: int) -> np.ndarray:
     stakes = np.maximum(doubts[candidates], priorities[others].max(initial=0))
 
     covariance = _covariance(pool, features, candidates)
-    picks = _pick(covariance, stakes, min(count, constants.MOST_PICKS, len(candidates)))
+    # The first questions check the cores of the classes. Later ones are better spent on rows in doubt.
+    is_checked = has_classes and pool.n_answers >= pool.outputs.shape[1]
+    appeal = doubts[candidates] if is_checked else np.ones(len(candidates))
+    picks = _pick(covariance, stakes, appeal, min(count, constants.MOST_PICKS, len(candidates)))
     chosen = pool.rows[np.concatenate([candidates[picks], np.delete(order, picks)])]
     if count > len(chosen):
         rest = np.setdiff1d(np.arange(pool.n_rows), np.concatenate([chosen, pool.answered]))
@@ -58,14 +61,14 @@ def _covariance(pool: Pool, features: Features, candidates: np.ndarray) -> np.nd
     return single(prior[:n, :n] - matmul(double(prior[:n, n:]), inverse(double(prior[n:, :n]))))
 
 
-def _pick(covariance: np.ndarray, stakes: np.ndarray, count: int) -> np.ndarray:
+def _pick(covariance: np.ndarray, stakes: np.ndarray, appeal: np.ndarray, count: int) -> np.ndarray:
     """One row at a time. The covariance does not depend on what the answers are, so none is waited for."""
     picks: list[int] = []
     for _ in range(count):
         variances = covariance.diagonal() + 1
-        gains = np.einsum("ij,ij,j->i", covariance, covariance, single(stakes)) / variances
+        gains = appeal * np.einsum("ij,ij,j->i", covariance, covariance, single(stakes)) / variances
         gains[picks] = -1
         picks.append(int(gains.argmax()))
         column = covariance[picks[-1]] / np.sqrt(variances[picks[-1]])
-        covariance = covariance - np.outer(column, column)
+        covariance -= np.outer(column, column)
     return np.array(picks, dtype=int)

@@ -63,7 +63,7 @@ AMOUNT_SIMILARITIES = {
 
 # For classes, an answer's own variance is this times the share of neighbours with another class, plus the
 # least. In a table whose classes overlap, it is more by the factor.
-NOISE_PER_IMPURITY, LEAST_NOISE, TABLE_NOISE_FACTOR = 2.5, 0.2, 3.5
+NOISE_PER_IMPURITY, LEAST_NOISE, TABLE_NOISE_FACTOR = 2.5, 0.2, 5
 # The weights are averaged over this many draws around the usual ones.
 WEIGHT_DRAWS = 128
 # The standard deviation of their logarithms. An instrument's bias may be anything from nil to huge.
@@ -79,14 +79,14 @@ LEAST_SQUARES = 1e-6
 # The second models
 
 # The kernel's rank and the ridge of the classifier that learns from the source and the answers together.
-LANDMARKS, RIDGE = 300, 1
+LANDMARKS, RIDGE = 300, 0.1
 # Its usual share of the result.
 POOLED_SHARE = 0.3
 # The same for the members on the answers alone. Their held-out errors are those of a fit on three quarters of
 # the answers, and the final fit has about this part of them.
 ALONE_SHARE, ERROR_ON_ALL_ROWS = 0.3, 0.95
 # A usual share counts as this many answers against what the held-out errors say.
-USUAL_SHARE_ANSWERS = 10
+USUAL_SHARE_ANSWERS = 15
 # Shared among the classes, since a corrected probability may fall below zero.
 LEAST_PROBABILITY = 0.005
 

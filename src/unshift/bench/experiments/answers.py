@@ -19,7 +19,7 @@ from ..scenarios import AMOUNT_KINDS, CLASS_KINDS, by_kind, families
 from ..scores import accuracy, error
 
 _PER_ROUND = 10
-_COUNTS = range(0, 51, _PER_ROUND)
+_COUNTS = range(0, 41, _PER_ROUND)
 # The tasks taken of each data set, from those whose target has this many rows.
 _TASKS, _FEWEST_ROWS = 3, 150
 # For amounts, since spectra come in small sets.
@@ -110,7 +110,7 @@ def run(*, dataset: Sequence[str] = (), plot: Path | None = None) -> Results:
         yield Table(f"Accuracy (%) on the rows that were not asked about, by answers: {kind}")
         curves[kind] = _mean_curves(found)
         for way, curve in curves[kind].items():
-            yield {"Answers": way, **dict(zip(map(str, _COUNTS), curve, strict=True))}
+            yield {"Way": way, **dict(zip(map(str, _COUNTS), curve, strict=True))}
     if amounts := by_kind(AMOUNT_KINDS, available):
         yield Table("Error on the other rows over that without answers, by answers on chosen rows", digits=2)
     for kind, found in amounts.items():
