@@ -111,7 +111,7 @@ def _boost_folds(source: Source, held_out: HeldOut, to_beat: float = np.inf) -> 
 
 
 def fit_trees(source: Source, rival: Member) -> list[Member]:
-    """The trees, or none if they are not worth their time: where they are costly, they must beat the `rival`."""
+    """The trees, or none if they are not worth their time: costly ones must beat the `rival`."""
     held_out = source.held_out
     if source.truth.shape[1] > constants.MOST_TREE_OUTPUTS or not len(held_out.rows):
         return []

@@ -3,8 +3,6 @@
 import numpy as np
 
 from ...core.backend import double, matmul, single, solver
-from ...core.graph import nearest_distances
-from .. import constants as shared
 from . import constants
 from .features import Features
 from .pool import Pool
@@ -36,11 +34,7 @@ def choose_rows(pool: Pool, has_classes: bool, count: int) -> np.ndarray:
 
 def _doubts(pool: Pool, features: Features) -> np.ndarray:
     """How much each row is in question: its two best classes nearly tie, or it is unlike the source."""
-    distances = nearest_distances(features.parts["place"], features.source, shared.REGION_NEIGHBOURS)[0].mean(
-        1
-    )
-    relative = distances / (np.median(distances) + shared.LEAST_DISTANCE)
-    strangeness = constants.STRANGE_DOUBT * np.interp(relative, constants.STRANGE_DISTANCE, [0, 1])
+    strangeness = constants.STRANGE_DOUBT * features.strangeness
     if not features.has_classes:
         return np.maximum(strangeness, 1)
     second, best = np.sort(pool.outputs if pool.learnt is None else pool.learnt, axis=1)[:, -2:].T

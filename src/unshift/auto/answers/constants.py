@@ -64,10 +64,13 @@ AMOUNT_SIMILARITIES = {
 # For classes, an answer's own variance is this times the share of neighbours with another class, plus the
 # least. In a table whose classes overlap, it is more by the factor.
 NOISE_PER_IMPURITY, LEAST_NOISE, TABLE_NOISE_FACTOR = 2.5, 0.2, 5
+# That of an answer for a strange row, over the usual one.
+STRANGE_NOISE = 0.05
 # The weights are averaged over this many draws around the usual ones.
 WEIGHT_DRAWS = 128
-# The standard deviation of their logarithms. An instrument's bias may be anything from nil to huge.
-CLASS_WEIGHT_SPREAD, AMOUNT_WEIGHT_SPREAD = 1.3, 3
+# The standard deviations of their logarithms: each one's own, and a shared one, through which answers that
+# all confirm the model quieten every kernel. An instrument's bias may be anything from nil to huge.
+CLASS_WEIGHT_SPREADS, AMOUNT_WEIGHT_SPREADS = (1.3, 1.5), (3, 0)
 # An answer counts as a slip once the others miss it by this many times their mean squared error. For amounts
 # that is the median, since one slip may be a thousandfold.
 CLASS_SLIP_ERROR, AMOUNT_SLIP_ERROR = 4, 20
@@ -96,6 +99,6 @@ LEAST_PROBABILITY = 0.005
 CANDIDATES, MOST_PICKS = 1200, 300
 # Even a sure row is worth this much, against 1 for a tie. With less, a wrongly named cluster goes unchecked.
 LEAST_DOUBT = 0.4
-# A row is strange over this span of its distance from the source, over the target's median; and then counts
+# A row is strange over this span of its distance from the source, over the usual one; and then counts
 # as this many ties, so that a small cluster gets its question.
-STRANGE_DISTANCE, STRANGE_DOUBT = (2, 3), 4
+STRANGE_DISTANCE, STRANGE_DOUBT = (1.25, 1.6), 2

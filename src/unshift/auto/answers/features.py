@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.backend import single
 from ...core.blocks import sample_indices
-from ...core.graph import mutual_graph, neighbour_links, propagate, symmetric_walk
+from ...core.graph import mutual_graph, nearest_distances, neighbour_links, propagate, symmetric_walk
 from ...core.kernels import Kernel
 from ...core.probabilities import normalised
 from ...core.rows import unit_rows
@@ -41,7 +41,7 @@ class Features:
     ----------
     step : from whole rows to their parts, beside their `outputs`
     parts : those of the pool's rows
-    source : the source's places
+    strangeness : from 0 to 1, how unlike the source each of those rows is
     ridge : for classes, the source's own model of places
     similarities, weights, noise : the Gaussian process's kernels, and its usual settings
     """
@@ -51,16 +51,17 @@ class Features:
         purities = _purities(pool) if has_classes else np.zeros(len(pool.embeddings))
         factors = np.sqrt(normalised(np.exp((purities - purities.max()) / constants.PURITY_DECAY))).tolist()
         weighted = list(zip(factors, pool.embeddings, strict=True))
-        self.source = np.hstack([factor * each.source for factor, each in weighted])
+        source = np.hstack([factor * each.source for factor, each in weighted])
         places = np.hstack([factor * each.target for factor, each in weighted])
         place = chain(
             pool.conversion, Concatenate([chain(each.step, Scale(factor)) for factor, each in weighted])
         )
 
+        self.strangeness = _strangeness(places, source)
         self.parts = {"place": places, "outputs": pool.outputs}
         self._steps: dict[str, Step] = {name: Pick([name]) for name in self.parts}
         if has_classes:
-            self._describe_classes(pool, float(purities.max()))
+            self._describe_classes(pool, source, float(purities.max()))
         else:
             self._describe_amounts(pool)
         self.step = chain(Branches.of({"place": place, "outputs": pool.predictor}), Branches.of(self._steps))
@@ -70,9 +71,9 @@ class Features:
         self._steps[name] = chain(Pick([of]), step)
         self.parts[name] = single(step(self.parts[of]))
 
-    def _describe_classes(self, pool: Pool, purity: float) -> None:
+    def _describe_classes(self, pool: Pool, source: np.ndarray, purity: float) -> None:
         self._add("prediction", "outputs", Power(0.5))
-        self.ridge = PooledRidge(self.source, pool.truth, self.parts["place"])
+        self.ridge = PooledRidge(source, pool.truth, self.parts["place"])
         scores = self.ridge.of_source()
         self._add("scores", "place", chain(scores, to_unit_rows(scores(self.parts["place"]))))
         similarities = dict(constants.CLASS_SIMILARITIES)
@@ -118,6 +119,18 @@ class Features:
 
 def _joined(similarity: Similarity) -> Step:
     return Concatenate([chain(Pick([name]), Scale(factor**0.5)) for name, factor in similarity.parts.items()])
+
+
+def _strangeness(places: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """A strange row lies unusually far from the source, but not from the target, as a lone outlier does."""
+    count = shared.REGION_NEIGHBOURS
+    to_source = nearest_distances(places, source, count)[0].max(1)
+    to_target = nearest_distances(places, places, count + 1)[0].max(1)
+    ratios = (to_source + shared.LEAST_DISTANCE) / (to_target + shared.LEAST_DISTANCE)
+    usual = np.median(to_source) + shared.LEAST_DISTANCE
+    return np.interp(
+        np.minimum(ratios / np.median(ratios), to_source / usual), constants.STRANGE_DISTANCE, [0, 1]
+    )
 
 
 def _purities(pool: Pool) -> np.ndarray:

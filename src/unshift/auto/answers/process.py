@@ -29,6 +29,8 @@ def fit_process(features: Features, answered: slice, errors: np.ndarray) -> Post
         _, surprises, variances = _solve(covariance, noises, errors)
         squares = np.sum(surprises**2, axis=1) / (variances - noises + 1)
         noises = _noises(squares, features.has_classes)
+    if features.has_classes:  # where the source has no rows, the answer is all that is known
+        noises += features.strangeness[answered] * (constants.STRANGE_NOISE - noises)
     coef, surprises, _ = _solve(covariance, noises, errors)
     return Posterior(weights, coef, errors - surprises)
 
@@ -56,9 +58,10 @@ def _likely_weights(
     features: Features, kernels: np.ndarray, noises: np.ndarray, errors: np.ndarray
 ) -> np.ndarray:
     """The mean over draws around the usual weights, each by how likely it makes the errors at any scale."""
-    spread = constants.CLASS_WEIGHT_SPREAD if features.has_classes else constants.AMOUNT_WEIGHT_SPREAD
-    half = np.random.default_rng(0).standard_normal((constants.WEIGHT_DRAWS // 2, len(kernels)))
-    logs = np.log(features.weights / features.noise) + spread * np.concatenate([half, -half])
+    own, shared = constants.CLASS_WEIGHT_SPREADS if features.has_classes else constants.AMOUNT_WEIGHT_SPREADS
+    draws = np.random.default_rng(0).standard_normal((constants.WEIGHT_DRAWS // 2, len(kernels) + 1))
+    half = own * draws[:, 1:] + shared * draws[:, :1]
+    logs = np.log(features.weights / features.noise) + np.concatenate([half, -half])
     covariances = (np.tensordot(np.exp(each), kernels, 1) + np.diag(noises) for each in logs)
     likelihoods = np.array([_log_likelihood(covariance, errors) for covariance in covariances])
     return np.exp(softmax(likelihoods) @ logs)
