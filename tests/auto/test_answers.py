@@ -110,6 +110,13 @@ def test_many_answers_do_as_well_as_the_answers_alone(default, count, rng):
     assert model.score(X[2000:], y_target[2000:]) > alone.score(X[2000:], y_target[2000:]) - 0.02
 
 
+def test_the_top_of_a_sorted_file_does_not_erase_the_other_classes(shifted):
+    X, y, X_target, y_target = shifted(600, classes=6, separation=1.2)
+    model = answered(AutoAdapter(), (X, y, X_target, y_target), np.flatnonzero(y_target < 3))
+    before, after = (each.score(X_target, y_target) for each in (model.unanswered_, model))
+    assert after > before - 0.05
+
+
 @DEFAULTS
 @pytest.mark.parametrize("count", [1, 120])
 @pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])

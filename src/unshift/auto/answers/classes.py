@@ -7,7 +7,8 @@ import numpy as np
 from ...methods.domains import Domains
 from ...steps import Clip, Linear, Step, UnitSum, chain
 from ..classifiers import Classifiers
-from ..members import apply
+from ..evidence import ramp
+from ..members import apply, blend
 from ..source import Source
 from . import constants
 from .learning import Alone, Answered, Lesson
@@ -29,8 +30,14 @@ def learn_classes(
     lesson = Lesson(pool, answered, answers, widen)
     if len(answers) >= constants.MANY_ANSWERS and np.ptp(answered.y):
         lesson.add(_fit_alone(answered, classes, estimator))
+    unanswered = chain(pool.predictor, Linear(widen))
+    kept = _unanswered_share(lesson.pool, apply(unanswered, answered.rows).argmax(1) == answered.y)
     least = np.full(len(classes), constants.LEAST_PROBABILITY / len(classes))
-    learnt = chain(lesson.step, Clip(least, np.full(len(classes), np.inf)), UnitSum())
+    learnt = chain(
+        blend([lesson.step, unanswered], [1 - kept, kept]),
+        Clip(least, np.full(len(classes), np.inf)),
+        UnitSum(),
+    )
     is_missed = apply(learnt, answered.rows).argmax(1) != answered.y
     step = remember(learnt, answered.rows, answers, is_missed, answered.others)
 
@@ -39,6 +46,18 @@ def learn_classes(
         known = len(answers) / pool.n_rows
         shares = known * shares + (1 - known) * apply(learnt, answered.others).mean(0)
     return LearntClasses(step, lesson.pool, shares)
+
+
+def _unanswered_share(pool: Pool, is_confirmed: np.ndarray) -> float:
+    """What the model without answers keeps, if they are of only some classes and mostly confirm it.
+
+    The top of a file that is sorted by class would otherwise teach that the other classes do not exist.
+    """
+    others, answered = np.split(pool.outputs, [-pool.n_answers])
+    if min(len(others), len(answered)) < constants.MANY_ANSWERS:
+        return 0.0
+    total_variation = float(np.abs(others.mean(0) - answered.mean(0)).sum() / 2)
+    return ramp(total_variation, constants.UNLIKE_ANSWERS) * float(is_confirmed.mean())
 
 
 def _fit_alone(answered: Answered, classes: np.ndarray, estimator: Any) -> Alone:

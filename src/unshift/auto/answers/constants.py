@@ -88,6 +88,8 @@ POOLED_SHARE = 0.3
 # The same for the members on the answers alone. Their held-out errors are those of a fit on three quarters of
 # the answers, and the final fit has about this part of them.
 ALONE_SHARE, ERROR_ON_ALL_ROWS = 0.3, 0.95
+# The span over which the answered rows' predicted class shares count as unlike the other rows'.
+UNLIKE_ANSWERS = (0.4, 0.6)
 # A usual share counts as this many answers against what the held-out errors say.
 USUAL_SHARE_ANSWERS = 15
 # Shared among the classes, since a corrected probability may fall below zero.

@@ -44,7 +44,7 @@ def _rounds(task: Task, random: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]
 
 def _on_whole_target(task: Task) -> float:
     """The accuracy on each fold of the target when all its other rows have an answer."""
-    folds = np.random.default_rng(0).permutation(len(task.y_target)) % _FOLDS
+    folds = np.random.default_rng(1).integers(_FOLDS, size=len(task.y_target))
     predicted = np.empty(len(folds), object)
     for fold in range(_FOLDS):
         model = _with_answers(AutoAdapter, task, np.flatnonzero(folds != fold))
