@@ -10,9 +10,9 @@ from ..steps import Step, chain
 from . import constants
 from .aligners import Aligner, Embedded, fit_aligners, merits
 from .class_mix import Mix, unanimity
-from .classifiers import Classifiers
 from .comparison import Comparison
 from .evidence import brought_back, ramp
+from .groundwork import Groundwork
 from .members import PLAIN, Correction, apply, blend
 from .neighbours import Neighbours, link_target, purer_neighbours, purest_view
 from .target import Target
@@ -29,16 +29,20 @@ class Adaptation:
     correction, corrected_share : of the target's rows, and the share of their vote that is taken under it
     aligners, aligner_weights : the aligned MEDAs, if any, and their shares of the whole vote
     purity : how far above chance neighbours share a class; 0 if the rows were taken as they are
+    clustered : from 0 to 1, how plainly that shows classes to be clusters
+    shares : the mix of classes that the correction assumes
     smoothing : the neighbours' share of each row's vote
     step, probabilities : from the target's whole rows to their probabilities, and those
     """
 
-    def __init__(self, classifiers: Classifiers, target: Target, shift: str) -> None:
-        self.classifiers = classifiers
+    def __init__(self, groundwork: Groundwork, target: Target, shift: str) -> None:
+        self._groundwork = groundwork
+        self.classifiers = classifiers = groundwork.classifiers
         self._source = classifiers.source
         self._target = target
         self.comparison = Comparison(classifiers, target)
-        self.corrected_share = self._aligned_share = self.purity = self.smoothing = 0.0
+        self.corrected_share = self._aligned_share = self.purity = self.clustered = self.smoothing = 0.0
+        self.shares = self._source.shares
         self.aligners: list[Aligner] = []
         self.aligner_weights = np.zeros(0)
         self.correction: Correction = {}
@@ -46,9 +50,9 @@ class Adaptation:
         self._after = self.comparison.before
 
         if shift == "measurement" or (shift == "auto" and self.comparison.differs):
-            wide, clustered = self._link_target()
+            wide, self.clustered = self._link_target()
             self._estimate_mix()
-            self._weigh_evidence(wide, clustered, is_told=shift == "measurement")
+            self._weigh_evidence(wide, self.clustered, is_told=shift == "measurement")
             self._align()
         vote, self.probabilities = self._vote()
         self.step = chain(target.conversion, vote)
@@ -82,11 +86,12 @@ class Adaptation:
 
         counted = self._count_classes(comparison.votes)
         if not (self.classifiers.is_table or unanimity(counted, usual)):
-            self.classifiers = self.classifiers.rescaled(comparison.views)
+            self.classifiers = self._groundwork.rescaled(comparison.views)
             vote = self.classifiers.vote({}, comparison.before)
             counted = self._count_classes(apply(vote, self._target.whole_rows))
         self._mix = Mix.of(comparison.means, usual, counted, spread)
-        self.correction = self._correct(self._mix.for_centring())
+        self.shares = self._mix.for_centring()
+        self.correction = self._correct(self.shares)
         self._after = comparison.distance(self.correction)
 
     def _count_classes(self, votes: np.ndarray) -> np.ndarray:
@@ -108,6 +113,8 @@ class Adaptation:
         before = self.comparison.before
         returns = ramp(brought_back(before, self._after), constants.CLASS_EVIDENCE)
         leaves = ramp(before, constants.LEAVING_DISTANCE)
+        if self._groundwork.expects_change:
+            returns = leaves = 1
         beyond_mix = (1 - self._mix.single) * (1 - self.comparison.explained**2)
         # Among many columns all rows lie far apart, so any shift but the mix's is put down to the measuring.
         self.corrected_share = beyond_mix * max(wide, returns)
@@ -116,15 +123,15 @@ class Adaptation:
     def _align(self) -> None:
         if self._neighbours is None or not self._aligned_share:
             return
-        source, rows = self._source, self._target.rows
+        source, rows = self._groundwork.aligned_source, self._target.rows
         views = [Viewed(view, source.rows, source.labels, rows) for view in choose_views(source.rows, rows)]
-        shares = self._mix.for_centring()
         embedded = [
-            Embedded(viewed, source.labels, source.weights, shares) for viewed in track(views, "Embedding")
+            Embedded(viewed, source.labels, source.weights, self.shares)
+            for viewed in track(views, "Embedding")
         ]
         self._neighbours = purer_neighbours(self._neighbours, [each.points for each in embedded], source)
         self.purity = self._neighbours.purity
-        self.aligners = fit_aligners(embedded, source, self._neighbours)
+        self.aligners = fit_aligners(embedded, source, self._neighbours, self._groundwork.fewest_landmarks)
 
         accuracies = [aligner.accuracy for aligner in self.aligners]
         each = merits(accuracies, max(self.classifiers.accuracy(), *accuracies))

@@ -1,24 +1,30 @@
 """The default classifier."""
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
+from ..core.backend import Array, like, stack
 from ..core.probabilities import normalised
 from ..methods.base import Classifier
 from ..methods.domains import Domains
 from ..methods.settings import approximates, check_number
-from ..steps import Linear, PerDomain, chain
+from ..steps import Linear, PerDomain, Step, chain
 from . import constants
 from .adaptation import Adaptation
 from .answers.classes import learn_classes
 from .answers.learning import Answered
 from .answers.pool import Embedding, Pool, principal_embedding
 from .classifiers import Classifiers
+from .corrected import ClassMoves, CorrectedRows
 from .default import Default
+from .groundwork import Groundwork
 from .members import apply
 from .source import Source
+from .sources import Sources
 from .target import Target
 
 
@@ -36,6 +42,8 @@ class AutoAdapter(Classifier, Default):
     shift : {"auto", "measurement", "population", "none"}, default "auto"
         What changed, if you know: the same things are read differently, other things are read the same way,
         or nothing, so that the target is ignored.
+    unknown : str or number, optional
+        The label that `predict` gives to rows whose `novelty` is above 1, with a confidence of 0.
     approximate : "auto" or bool, default "auto"
         Whether to fit on samples of domains that are larger than `max_rows`. False fits on every row, in time
         that is quadratic in the target's.
@@ -59,6 +67,9 @@ class AutoAdapter(Classifier, Default):
         How far above chance neighbours share a class; 0 if no shift was looked into.
     source_accuracies_, weights_ : dict from a member's name to float
         Its balanced accuracy on held-out source rows, and its share of the vote on the target.
+    source_weights_ : dict from a source batch's number to float from 0 to 1
+    target_batches_ : list of the target batches' numbers
+        With several, shares are means over all rows and `weights_` is the first's. See `for_batch`.
     unanswered_ : AutoAdapter or None
         After a fit with answers, the model as it was before it learnt from them.
     encoder_ : TableEncoder or None
@@ -74,59 +85,115 @@ class AutoAdapter(Classifier, Default):
     True
     """
 
+    _AVERAGED = "class_shares_", "changed_share_", "adaptation_weight_", "explained_shift_", "purity_"
+
     def __init__(
         self,
         estimator: Any = None,
         shift: Literal["auto", "measurement", "population", "none"] = "auto",
+        unknown: Any = None,
         approximate: bool | Literal["auto"] = "auto",
         max_rows: int = 10_000,
     ) -> None:
         self.estimator = estimator
         self.shift = shift
+        self.unknown = unknown
         self.approximate = approximate
         self.max_rows = max_rows
 
-    def _fit(self, domains: Domains) -> None:
-        self._check_settings()
+    def _fit_source(self, domains: Domains) -> tuple[Classifiers, Sources, int]:
         n_source_rows, n_target_rows = self._sample_sizes(domains)
-        source = Source(domains, n_source_rows)
-        classifiers = Classifiers(source, self.classes_, self.estimator)
-        unadapted = classifiers.vote({})
-        target = Target(domains.target, source, n_target_rows, self._may_correct(domains))
-        adaptation = None
-        if domains.adapting and self.shift != "none":
-            adaptation = Adaptation(classifiers, target, self.shift)
-        self.steps_ = PerDomain(unadapted, unadapted if adaptation is None else adaptation.step)
+        sources = Sources(domains, n_source_rows, self.shift)
+        source = Source(sources.domains, n_source_rows)
+        return Classifiers(source, self.classes_, self.estimator), sources, n_target_rows
 
-        before = apply(unadapted, target.given)
-        after = before if adaptation is None else adaptation.probabilities
+    def _shared(self, members: Classifiers, domains: Domains, n_batches: int) -> Groundwork:
+        return Groundwork(members, domains, n_batches, expects_change=bool(self._source_corrections))
+
+    def _adapt(self, domains: Domains, shared: Groundwork, target: Target, kept: CorrectedRows) -> int | None:
+        source, members = shared.source, shared.classifiers
+        unadapted = members.vote({})
+        after = before = apply(unadapted, target.given)
+        adaptation, step = None, unadapted
+        if domains.adapting and self.shift != "none":
+            adaptation = Adaptation(shared, target.usual_part(source), self.shift)
+            step = adaptation.step
+            after = adaptation.probabilities if target.is_usual.all() else apply(step, target.given)
+        self.steps_ = PerDomain(unadapted, step)
+
         self.source_shares_ = source.shares
         self.class_shares_ = normalised(after.sum(0)) if domains.adapting else source.shares
         self.changed_share_ = float(np.mean(before.argmax(1) != after.argmax(1)))
-        self._record(classifiers, adaptation)
-        self._pool = self._make_pool(classifiers, target, adaptation, after) if domains.adapting else None
+        self._record(members, adaptation)
+        self._pool = self._make_pool(shared, target, adaptation, after) if domains.adapting else None
         differs = adaptation is not None and adaptation.comparison.differs
         self.explanation_ = self._state_finding(domains, target, differs) + self._details(adaptation)
+        if adaptation is None:
+            return kept.add(source, target, {}, 0, None) if domains.adapting else None
+        moves = ClassMoves(max(adaptation.adapted_share, adaptation.clustered), step, after)
+        shares = adaptation.shares if adaptation.adapted_share >= 0.5 else None
+        return kept.add(source, target, adaptation.correction, adaptation.corrected_share, shares, moves)
 
     def _make_pool(
-        self, classifiers: Classifiers, target: Target, adaptation: Adaptation | None, outputs: np.ndarray
+        self, shared: Groundwork, target: Target, adaptation: Adaptation | None, outputs: np.ndarray
     ) -> Pool:
-        source = classifiers.source
+        aligners = adaptation.aligners if adaptation else []
+        source = shared.aligned_source if aligners else shared.source
         correction = adaptation.correction if adaptation and adaptation.corrected_share >= 0.5 else {}
         embeddings = [principal_embedding(source, target, correction)]
-        for each in adaptation.aligners if adaptation else []:
+        for each in aligners:
             of_source, of_target = np.split(each.points, [len(source.y)])
-            embeddings.append(Embedding(chain(source.columns, each.embedding), of_source, of_target))
-        return Pool.of(source, target, embeddings, self.steps_.target, outputs, classifiers.is_table)
+            step = chain(source.columns, each.embedding)
+            if not target.is_usual.all():
+                of_target = apply(step, target.whole_rows)
+            embeddings.append(Embedding(step, of_source, of_target))
+        return Pool.of(source, target, embeddings, self.steps_.target, outputs, shared.classifiers.is_table)
 
-    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
+    def _teach(self, model: Self, domains: Domains, answered: Answered | None) -> None:
         assert self.unanswered_ is not None
+        assert model._pool is not None
         widen = 1.0 * (self.unanswered_.classes_[:, None] == self.classes_)
-        step, self._pool, self.class_shares_ = learn_classes(
-            pool, answered, self.classes_, widen, self.estimator
+        model.classes_ = self.classes_
+        model.source_shares_ = model.source_shares_ @ widen
+        if answered is None:
+            step: Step = chain(model.steps_.target, Linear(widen))
+            model.class_shares_ = model.class_shares_ @ widen
+        else:
+            step, model._pool, model.class_shares_ = learn_classes(
+                model._pool, answered, self.classes_, widen, self.estimator
+            )
+        model.steps_ = PerDomain(chain(model.steps_.source, Linear(widen)), step)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if not (self.unknown is None or isinstance(self.unknown, str | Real)):
+            raise ValueError(f"unknown must be a label (text or a number) or None, but is {self.unknown!r}.")
+
+    def _labels(self) -> np.ndarray:
+        if self.unknown is None:
+            return self.classes_
+        is_alike = self.classes_.dtype.kind in ("U" if isinstance(self.unknown, str) else "iuf")
+        return np.append(
+            self.classes_ if is_alike else self.classes_.astype(object),
+            np.array([self.unknown], None if is_alike else object),
         )
-        self.steps_ = PerDomain(chain(self.steps_.source, Linear(widen)), step)
-        self.source_shares_ = self.source_shares_ @ widen
+
+    def _steps_for(self, method: str) -> PerDomain:
+        if method != "predict" or self.unknown is None:
+            return super()._steps_for(method)
+        novelty = self._steps_for("novelty")
+        return PerDomain(
+            _OrUnknown(self.steps_.source, novelty.source), _OrUnknown(self.steps_.target, novelty.target)
+        )
+
+    def _steps_to_decide(self) -> tuple[PerDomain, PerDomain]:
+        steps = self._steps_for("predict")
+        return steps, steps
+
+    def _metric(self, y: np.ndarray, predicted: np.ndarray, weights: Any) -> float:
+        if self.unknown is None:
+            return super()._metric(y, predicted, weights)
+        return float(np.average(y.astype(object).ravel() == predicted, weights=weights))
 
     def _sample_sizes(self, domains: Domains) -> tuple[int, int]:
         n_source_rows, width = domains.source.shape
@@ -151,10 +218,13 @@ class AutoAdapter(Classifier, Default):
         self.source_accuracies_ = dict(zip(names, accuracies, strict=True))
         self.weights_ = dict(zip(names, weights.tolist(), strict=True))
 
+    def _overall(self) -> list[str]:
+        return [f"Adaptation changed {self.changed_share_:.0%} of the target's labels."]
+
     def _details(self, adaptation: Adaptation | None) -> list[str]:
         lines = []
         if adaptation is not None:
-            lines.append(f"Adaptation changed {self.changed_share_:.0%} of the target's labels.")
+            lines += self._overall()
             if adaptation.comparison.differs:
                 lines.append(f"The mix of classes explains {self.explained_shift_:.0%} of the shift.")
             if adaptation.smoothing:
@@ -164,3 +234,19 @@ class AutoAdapter(Classifier, Default):
             for name, weight in self.weights_.items()
         )
         return [*lines, f"Balanced accuracy on held-out source rows (and share of the vote): {votes}."]
+
+
+@dataclass(frozen=True, eq=False)
+class _OrUnknown(Step):
+    """The probabilities and one more column, which wins where the novelty is above 1."""
+
+    probabilities: Step
+    novelty: Step
+
+    @property
+    def width(self) -> int:
+        return max(self.probabilities.width, self.novelty.width)
+
+    def __call__(self, rows: Array) -> Array:
+        probabilities = self.probabilities(rows)
+        return stack([probabilities, 2 * like(self.novelty(rows)[:, None] > 1, probabilities)], axis=1)

@@ -6,14 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ..core.alignment import AlignedRidge
-from ..core.backend import matmul, single, stack
+from ..core.backend import single, stack
 from ..core.graph import normalised_laplacian
 from ..core.probabilities import balanced_accuracy, balancing_weights, softmax
 from ..core.progress import track
 from ..core.rows import unit_rows
-from ..core.scaling import Scaled, stacked
-from ..core.subspaces import truncated_svd
-from ..methods.views import View, Viewed
+from ..methods.views import View, Viewed, principal_directions
 from ..steps import KernelProduct, Softmax, Step, UnitLength, UnitLinear, chain
 from . import constants
 from .constants import COARSE, FINE, Phase
@@ -45,11 +43,10 @@ class Embedded:
         source_scaler, self._scaler = viewed.own_scalers(shares)
         source = source_scaler.scale(viewed.source).compact()
         target = self._scaler.scale(viewed.target).compact()
-        count = max(constants.COMPONENTS[viewed.view.name], min(self._n_classes, constants.MOST_COMPONENTS))
-        self._directions = _principal_directions(source, target, count)
+        self._directions = principal_directions([source, target], viewed.view, self._n_classes)
         self.points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
 
-    def model(self, smoothness: sparse.csr_array) -> AlignedRidge:
+    def model(self, smoothness: sparse.csr_array, fewest_landmarks: int) -> AlignedRidge:
         """Kernel ridge regression on the source."""
         n_landmarks = constants.LANDMARKS_PER_CLASS * self._n_classes
         return AlignedRidge(
@@ -58,7 +55,7 @@ class Embedded:
             constants.KERNEL,
             smoothness,
             max(constants.RIDGE_TIMES_CLASSES / self._n_classes, constants.LEAST_RIDGE),
-            n_landmarks=int(np.clip(n_landmarks, constants.FEWEST_LANDMARKS, constants.MOST_LANDMARKS)),
+            n_landmarks=int(np.clip(n_landmarks, fewest_landmarks, constants.MOST_LANDMARKS)),
             source_weights=balancing_weights(self._labels, self._weights),
         )
 
@@ -68,15 +65,9 @@ class Embedded:
         return Aligner(self._view, embedding, self.points, model.centres, coef, accuracy)
 
 
-def _principal_directions(source: Scaled, target: Scaled, count: int) -> np.ndarray:
-    rows = stacked(source, target)
-    mean = matmul(rows.T, np.full(rows.shape[0], 1 / rows.shape[0], rows.dtype))
-    variances, directions = truncated_svd(rows, mean, count)
-    is_above_rounding = variances > max(1e-6 * variances[0], 1e-12)
-    return single(directions * is_above_rounding)
-
-
-def fit_aligners(embedded: list[Embedded], source: Source, neighbours: Neighbours) -> list[Aligner]:
+def fit_aligners(
+    embedded: list[Embedded], source: Source, neighbours: Neighbours, fewest_landmarks: int
+) -> list[Aligner]:
     """One for each embedding, judged on the source's held-out rows.
 
     Stiff models, held to the graph as firmly as its purity allows, first settle which cluster is which class.
@@ -85,7 +76,7 @@ def fit_aligners(embedded: list[Embedded], source: Source, neighbours: Neighbour
     graph, purity = neighbours
     held_out = source.held_out
     loose = _smoothness(graph, len(source.y), FINE)
-    supple = [each.model(loose) for each in embedded]
+    supple = [each.model(loose, fewest_landmarks) for each in embedded]
     scores = [constants.LOGITS_PER_SCORE * m.left_out_scores(held_out.rows, held_out.groups) for m in supple]
     sharpnesses = [held_out.sharpness(each) for each in scores]
     accuracies = [balanced_accuracy(each, source.labels[held_out.rows]) for each in scores]

@@ -1,14 +1,12 @@
 """For classes: how the target as given compares with the source, before anything is corrected."""
 
-from ..core.blocks import sample_rows
 from ..core.class_shares import likeliest_shares
 from ..steps import Scale, Step, UnitSum, chain
 from . import constants
 from .class_mix import Means, votes_explained
 from .classifiers import Classifiers
-from .evidence import Region, is_gap_beyond_chance
+from .evidence import is_gap_beyond_chance
 from .members import Correction, apply, corrected
-from .source import most_filled
 from .target import Target
 
 
@@ -28,17 +26,13 @@ class Comparison:
     def __init__(self, classifiers: Classifiers, target: Target) -> None:
         self._source = source = classifiers.source
         self._probes = source.columns(target.probes)
-        rows = sample_rows(source.held_out.distinct, constants.REGION_ROWS)
-        self._columns = most_filled(source.rows[rows], constants.REGION_COLUMNS)
-        points = source.standard_rows(source.rows[rows], source.scaler, self._columns)
-        self._region = Region(points, source.weights[rows])
         self.before = self.distance({})
 
         self.views = [model.viewed.with_target(target.rows) for model in classifiers.unit_row_models]
         self.means = Means.of(self.views[-1], source.labels)
         gap, chance = self.means.gap(source.shares), self.means.chance(source.shares)
         means_differ = is_gap_beyond_chance(gap, chance, source.freedom)
-        self.differs = means_differ or self._region.is_beyond_chance(self.before, self._probes.shape[0])
+        self.differs = means_differ or source.region.is_beyond_chance(self.before, self._probes.shape[0])
 
         self._likeliest = source.shares
         self.explained = self._belief = 0.0
@@ -52,8 +46,9 @@ class Comparison:
 
     def distance(self, correction: Correction) -> float:
         """The target's from the source's region, once it is so corrected."""
-        scaler = corrected(self._source.scaler, correction)
-        return self._region.distance(self._source.standard_rows(self._probes, scaler, self._columns))
+        source = self._source
+        scaler = corrected(source.scaler, correction)
+        return source.region.distance(source.standard_rows(self._probes, scaler, source.region_columns))
 
     def under_changed_mix(self) -> Step:
         """From probabilities under the source's class shares to those under the believed ones."""

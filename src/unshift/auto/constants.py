@@ -131,6 +131,55 @@ WIDE_COLUMNS = (128, 256)
 # Narrow rows are aligned over this span of purity, and of the target's distance from the source's region.
 CLUSTERED_PURITY, LEAVING_DISTANCE = (0.55, 0.8), (1.1, 1.4)
 
+# Far groups of new rows
+
+# They are sought among this many rows and columns, in the clusters that this many last merges join.
+GROUP_ROWS, GROUP_COLUMNS, GROUP_MERGES = 400, 128, 9
+# The rows that are left must be enough to adapt to.
+LEAST_USUAL_SHARE, FEWEST_USUAL_ROWS = 0.3, 20
+# A group that moves the columns' means and spreads by less than this many standard deviations does no harm.
+LEAST_DRAG = 0.15
+# Without it, the rest must fit the source better by this factor, and it must lie this many times as far off.
+# With less of either, one gesture of a new person is taken for a new class.
+GROUP_GAIN, GROUP_DISTANCE = 1.12, 2
+# Added to variances in standard units, since a column may be constant in a cluster.
+LEAST_GROUP_VARIANCE = 0.01
+
+# Batches
+
+# Each target batch keeps a fit of its own, of about a megabyte.
+MOST_BATCHES = 1000
+# From this many on, each is aligned to a sample of the source, with at least so many rows for each class.
+MANY_BATCHES, BATCH_ROWS_A_CLASS = 6, 30
+# That sample's rows and the aligners' landmarks, for narrow rows and for wide ones. Images lose 4 points with
+# the first pair, which takes a tenth of the time.
+BATCH_EFFORT = (1500, 300), (5000, 900)
+# A target batch with fewer rows borrows.
+TINY_BATCH_ROWS = 50
+# Two batches count as alike up to this many times the squared gap that chance gives, as real tails are heavy.
+TINY_BATCH_SLACK = 2
+# A source batch is judged on up to this many of its rows if it has the fewest, by up to this many others.
+JUDGED_ROWS, FEWEST_JUDGED_ROWS, JUDGES = 500, 30, 12
+# The span over which a source batch gains its weight: of the others' skill on it, over their usual skill.
+AGREEMENT = (0.25, 0.65)
+# Batches that agree predict each other with at least this part of their skill on their own rows.
+SKILL_THAT_CARRIES = 0.5
+# A batch is given the benefit of this many standard errors.
+SKILL_ERRORS = 1.5
+# A batch that disagrees is at fault if it has under this part of the best one's merit.
+LEAST_MERIT = 0.5
+# The largest source batches are compared in pairs: this many, on this many rows each.
+COMPARED_BATCHES, COMPARED_ROWS = 12, 300
+# Source batches are corrected if that brings them nearer by the first factor, or by the second where classes
+# cluster. Tables of other people or years reach 1.3, and lose by a correction; spectrometers reach 5.
+SOURCES_EVIDENCE = (1.8, 1.05)
+# Wide rows that are never negative, and filled less often than this, are counts, which get no offsets.
+FILLED_BY_COUNTS = 0.9
+# Rounds of telling the batches' offsets from the labels' effects.
+BACKFITTING_ROUNDS = 4
+# This share of a column's two variances is added to each, so that one that hardly varies is not blown up.
+BATCH_VARIANCE_FLOOR = 0.02
+
 # The class mix
 
 # A changed mix is believed as this power of the share of the gap that it explains. In a table, much of any
@@ -168,8 +217,6 @@ NEIGHBOUR_SOFTENING = 1e-5
 
 # MEDA's kernel on unit rows.
 KERNEL = Kernel("rbf", 0.5)
-# One view sees the broad clusters, and the other finer detail. Many classes get one each, up to the most.
-COMPONENTS, MOST_COMPONENTS = {"proportions": 25, "columns": 60}, 256
 # With fewer landmarks, the result depends more on which rows happen to be drawn.
 FEWEST_LANDMARKS, LANDMARKS_PER_CLASS, MOST_LANDMARKS = 900, 3, 2000
 # The ridge is this over the number of classes, since each class then has fewer rows to resist it.

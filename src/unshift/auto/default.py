@@ -1,45 +1,67 @@
 """What the two defaults share."""
 
+from collections.abc import Mapping, Sequence
 from copy import copy
 from numbers import Integral
-from typing import Any, Self
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from ..core.backend import Array
+from ..core.blocks import sample_rows
+from ..core.progress import track
 from ..errors import counted, listed
-from ..methods.base import Predictor, TakesAnswers
+from ..methods.answers import Answers
+from ..methods.base import BY_DOMAIN, Predictor, TakesAnswers, Transformer
 from ..methods.domains import Domains, check_domains
 from ..methods.settings import check_choice
+from ..steps import Later, PerDomain, Step, chain
 from ..tables.fitting import by_reason
-from .answers.choice import choose_rows
+from . import explanation
+from .answers.choice import choose_rows, take_turns
+from .answers.constants import MOST_ANSWERS
 from .answers.learning import Answered
+from .answers.memory import as_familiar
 from .answers.pool import Pool
+from .batches import check_batch_count, group_batches
+from .corrected import CorrectedRows
 from .own_model import check_own_model
+from .sources import Sources
 from .target import Target
 
 SHIFTS = ("auto", "measurement", "population", "none")
-_FOUND = {
-    "measurement": "the measuring seems to have changed",
-    "population": "the target seems to be another population that was measured the same way",
-    "none": "the target looks like the source",
-}
-_TOLD = {
-    "measurement": "you said that the measuring changed",
-    "population": "you said that the population changed",
-    "none": "you asked for no adaptation",
-}
+# What a model keeps for itself when it takes over a copy's fit.
+_INPUT_ATTRIBUTES = ("encoder_", "n_features_in_", "feature_names_in_", "unanswered_")
 
 
-class Default(TakesAnswers, Predictor):
+class Default(TakesAnswers, Transformer, Predictor):
+    """Fits the source once, and then a copy of itself for each group of the target's batches."""
+
+    __metadata_request__novelty: ClassVar = BY_DOMAIN
+
+    # The attributes that several batches share as a mean over their rows.
+    _AVERAGED: ClassVar[tuple[str, ...]]
+
     estimator: Any
     shift: str
     shift_: str
     adaptation_weight_: float
     # Written by `fit` and saved, so that an older model describes the algorithm that made it.
     explanation_: list[str]
+    unanswered_: Self | None
     _pool: Pool | None
+    _positions: np.ndarray | None  # of this copy's rows in the whole target
+
+    # What a model that was saved before these existed has.
+    target_batches_: Sequence[float] = ()
+    source_weights_: Mapping[float, float] = MappingProxyType({})
+    _source_corrections: Mapping[float, Step] = MappingProxyType({})
+    _copies: Sequence[Self] = ()
+    _novelty_steps: PerDomain | None = None
+    _feature_steps: PerDomain | None = None
 
     def fit(
         self,
@@ -60,8 +82,9 @@ class Default(TakesAnswers, Predictor):
             The labels of `X`. Those on target rows are never read.
         X_target : (n_target_rows, n_features), optional
             The target.
-        sample_domain : (n_rows,), optional
-            Zero or more on the source rows of `X`, and negative on its target rows.
+        sample_domain : (n_rows,) or (n_rows + n_target_rows,), optional
+            Each row's batch: a number of zero or more for a source, and a negative one for a target. The
+            longer form goes on with the rows of `X_target`.
         y_target : (n_target_rows,) or (n_target_rows, n_outputs), optional
             Answers: the label of each target row in order, with None or NaN where it is not known. An answer
             may be a class that the source lacks.
@@ -72,23 +95,162 @@ class Default(TakesAnswers, Predictor):
         return self._fit_checked(check_domains(X, y, X_target, sample_domain, tables=True, **given))
 
     def _fit_checked(self, domains: Domains, **options: Any) -> Self:
-        self.unanswered_: Self | None = None
+        self._check_settings()
+        check_batch_count(domains)
         if domains.answers is not None:
             self._with_checked_labels(domains)  # so that a mistake in them is reported before any work
         super()._fit_checked(domains._replace(answers=None))
         if domains.answers is not None:
-            assert self._pool is not None
             self.unanswered_ = copy(self)
             answers = self._with_checked_labels(domains).answers
             assert answers is not None
-            self._learn(domains, self._pool, Answered.of(domains.target, answers, self._pool))
-            learnt = f"It then learnt from {counted(len(answers.rows), 'answer')}."
-            self.explanation_ = [*self.explanation_, learnt]
+            self._gather([self._taught(copy(each), domains, answers) for each in self._copies or [self]])
+            self.explanation_ = [
+                *self.explanation_,
+                f"It then learnt from {counted(len(answers.rows), 'answer')}.",
+            ]
         return self
 
-    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
-        """Bring the steps, the attributes and the pool up to date."""
+    def _fit(self, domains: Domains) -> None:
+        self.unanswered_ = None
+        self._copies = ()
+        members, sources, n_target_rows = self._fit_source(domains)
+        source, kept = members.source, CorrectedRows(members.source)
+        self.source_weights_ = sources.weights
+        self._source_corrections = sources.corrections
+        self._sources_at_odds = sources.are_at_odds
+        self._keeps_columns = kept.keeps_columns
+        may_correct = domains.adapting and self.shift in ("auto", "measurement")
+        groups, copies = group_batches(domains, source), []
+        shared = self._shared(members, domains, len(groups))
+        for group in track(groups, "Adapting to batches"):
+            rows = group.rows_of(domains.target)
+            target = Target(rows, source, n_target_rows, may_correct, sources.correction_for(rows, source))
+            model = copy(self)
+            model.target_batches_, model._positions = group.numbers, group.positions
+            place = model._adapt(domains, shared, target, kept)
+            model._novelty_steps, model._feature_steps = kept.novelty(place), kept.features(place)
+            model._set_input(domains.source.shape[1], None, None)
+            copies.append(model)
+        self._gather(copies)
+
+    def _fit_source(self, domains: Domains) -> tuple[Any, Sources, int]:
+        """The members, the batches that they were fitted on, and how many rows of a target to adapt to."""
         raise NotImplementedError
+
+    def _shared(self, members: Any, domains: Domains, n_batches: int) -> Any:
+        """What `_adapt` gets for every batch."""
+        return members
+
+    def _adapt(self, domains: Domains, shared: Any, target: Target, kept: CorrectedRows) -> int | None:
+        """Set the steps, the attributes and the pool for one target. Returns its place in `kept`, if any."""
+        raise NotImplementedError
+
+    def _gather(self, copies: list[Self]) -> None:
+        """Take the first copy's steps and attributes, and with several, what holds for them together."""
+        own = {name: vars(self)[name] for name in _INPUT_ATTRIBUTES if name in vars(self)}
+        self.__dict__.update(vars(copies[0]) | own)
+        if len(copies) == 1:
+            return
+        self._copies = copies
+        self.target_batches_ = sorted((n for each in copies for n in each.target_batches_), reverse=True)
+        sizes = [len(each._positions) for each in copies if each._positions is not None]
+        for name in self._AVERAGED:
+            setattr(self, name, np.average([getattr(each, name) for each in copies], 0, sizes))
+        kinds = [each.shift_ for each in copies]
+        self.shift_ = max(kinds, key=lambda kind: np.dot(sizes, np.equal(kinds, kind)))
+        self.explanation_ = [
+            explanation.of_batches([self._copy_for(n).shift_ for n in self.target_batches_]),
+            *self._overall(),
+        ]
+
+    def _overall(self) -> list[str]:
+        """What else is to be said of several batches together."""
+        return []
+
+    def _taught(self, model: Self, domains: Domains, answers: Answers) -> Self:
+        """One of the copies, once it has learnt from the answers on its own rows."""
+        assert model._pool is not None
+        assert model._novelty_steps is not None
+        target = domains.target
+        if model._positions is not None:
+            is_own = np.isin(answers.rows, model._positions)
+            answers = Answers(np.searchsorted(model._positions, answers.rows[is_own]), answers.y[is_own])
+            target = target[model._positions]
+        answered = Answered.of(target, answers, model._pool) if len(answers.rows) else None
+        self._teach(model, domains, answered)
+        if answered is not None:
+            of_source, of_target = model._novelty_steps.source, model._novelty_steps.target
+            assert isinstance(of_target, Later)
+            taught = of_target.given(answered=sample_rows(answered.rows, MOST_ANSWERS))
+            model._novelty_steps = PerDomain(of_source, as_familiar(taught, answered.rows))
+        return model
+
+    def _teach(self, model: Self, domains: Domains, answered: Answered | None) -> None:
+        """Bring a copy's steps, attributes and pool up to date."""
+        raise NotImplementedError
+
+    def for_batch(self, number: float) -> Self:
+        """The fitted model of one of `target_batches_`, with that batch's own attributes and `explain`."""
+        check_is_fitted(self)
+        model = copy(self._copy_for(number))
+        model.__dict__.update({name: vars(self)[name] for name in _INPUT_ATTRIBUTES if name in vars(self)})
+        model.__dict__.update(self.get_params(deep=False))
+        if self._copies and self.unanswered_ is not None:
+            model.unanswered_ = self.unanswered_.for_batch(number)
+        model.target_batches_ = [number]
+        return model
+
+    def _copy_for(self, number: float) -> Self:
+        if len(self.target_batches_) > 1 and number not in self.target_batches_:
+            raise ValueError(
+                f"sample_domain has the target batch {number}, but the model knows only "
+                f"{listed(self.target_batches_)}. Fit it again with rows of that batch, or give these rows "
+                "the number of a known batch that was measured in the same way."
+            )
+        return next((each for each in self._copies if number in each.target_batches_), self)
+
+    def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
+        if sample_domain is None and self.target_batches_:
+            sample_domain = self.target_batches_[0]
+        return super()._apply(X, sample_domain, method)
+
+    def _told_apart(self, numbers: np.ndarray) -> np.ndarray:
+        is_apart = np.where(numbers >= 0, bool(self._source_corrections), len(self.target_batches_) > 1)
+        return np.where(is_apart, numbers, super()._told_apart(numbers))
+
+    def _step_of(self, batch: float, method: str) -> Step:
+        if batch >= 0:
+            return chain(self._source_corrections.get(batch), super()._step_of(batch, method))
+        model = copy(self._copy_for(batch))
+        model.__dict__.update(self.get_params(deep=False))
+        return model._steps_for(method).target
+
+    def _steps_for(self, method: str) -> PerDomain:
+        if method not in ("novelty", "transform"):
+            return super()._steps_for(method)
+        if (steps := self._novelty_steps if method == "novelty" else self._feature_steps) is None:
+            raise ValueError(f"This model was saved before unshift had `{method}`; fit it again.")
+        return steps
+
+    @property
+    def has_novelty(self) -> bool:
+        """False for a model that was saved by a release without `novelty` and `transform`."""
+        return self._novelty_steps is not None
+
+    def novelty(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
+        """One number a row, from 0; above 1, it is unlike the source's classes. Used as `predict` is."""
+        return self._apply(X, sample_domain, "novelty")
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the corrected features: those of the model's matrix, or `component_1` and so on."""
+        width = len(super().get_feature_names_out())
+        names: Any = [f"{'x' if self._keeps_columns else 'component_'}{n + 1}" for n in range(width)]
+        if self._keeps_columns and self.encoder_ is not None:
+            names = self.encoder_.feature_names
+        elif self._keeps_columns:
+            names = getattr(self, "feature_names_in_", names) if input_features is None else input_features
+        return np.array(names, dtype=object)
 
     def suggest(self, n: int = 20) -> np.ndarray:
         """The positions, in the fitted target, of the `n` rows whose labels would help most, best first.
@@ -102,50 +264,41 @@ class Default(TakesAnswers, Predictor):
             raise ValueError("A saved model keeps no rows to suggest; fit a clone of it on the data again.")
         if self._pool is None:
             raise ValueError("There is no target to suggest rows of; pass X_target to fit.")
-        return choose_rows(self._pool, is_classifier(self), int(n))
+        if not self._copies:
+            return choose_rows(self._pool, is_classifier(self), int(n))
+        return take_turns(
+            [(each._pool, each._positions) for each in self._copies], is_classifier(self), int(n)
+        )
 
     def _check_settings(self) -> None:
         check_choice(self, "shift", SHIFTS)
         check_own_model(self.estimator, is_classifier(self))
 
-    def _may_correct(self, domains: Domains) -> bool:
-        return domains.adapting and self.shift in ("auto", "measurement")
-
     def _reads_tables(self) -> bool:
         return True
 
-    def _state_finding(self, domains: Domains, target: Target | None, differs: bool) -> list[str]:
+    def _state_finding(self, domains: Domains, target: Target, differs: bool) -> list[str]:
         """Sets `shift_`, and says which shift there was and what was done about it."""
         found = self.shift if domains.adapting else "none"
         if found == "auto":
             found = "measurement" if self.adaptation_weight_ >= 0.5 else "population" if differs else "none"
-        self.shift_ = found
-        if not domains.adapting:
-            return ["No target was given, so nothing was adapted."]
-        finding = f"{(_FOUND if self.shift == 'auto' else _TOLD)[found]}, so {self._action()}."
-        if target is None or not target.converted:
-            return [finding[0].upper() + finding[1:]]
-        self.shift_ = "measurement"
-        columns = _named(target.converted, domains)
-        return [f"The unit of {columns} changed, which was undone. Beyond that, {finding}"]
+        self.shift_ = "measurement" if target.converted else found
+        return [explanation.of_shift(domains, target, found, self.shift != "auto", self.adaptation_weight_)]
 
-    def _action(self) -> str:
-        percent = round(100 * self.adaptation_weight_)
-        if percent in (0, 100):
-            return "the target's rows were " + ("corrected" if percent else "taken as they are")
-        return f"corrected rows have {percent}% of the say"
-
-    def explain(self) -> list[str]:
-        """What was found and chosen, in plain sentences."""
+    def explain(self, names: Mapping[Any, str] | None = None) -> list[str]:
+        """What was found and chosen, in plain sentences. `names` may give each batch's, by its number."""
         check_is_fitted(self)
-        if self.encoder_ is None or not self.encoder_.left_out:
-            return list(self.explanation_)
-        return [*self.explanation_, f"Not used as features: {by_reason(self.encoder_.left_out)}."]
+        lines = [*self.explanation_, *self.explain_sources(names)]
+        for number in self.target_batches_ if self._copies else []:
+            finding = self._copy_for(number).explanation_[0]
+            lines.append(f"Batch {explanation.name_of(number, names or {})}: {finding}")
+        if self.encoder_ is not None and self.encoder_.left_out:
+            lines.append(f"Not used as features: {by_reason(self.encoder_.left_out)}.")
+        return lines
 
-
-def _named(columns: list[int], domains: Domains) -> str:
-    if len(columns) == domains.source.shape[1]:
-        return "every column"
-    if domains.encoder is None:
-        return counted(len(columns), "column")
-    return listed([domains.encoder.feature_names[column] for column in columns])
+    def explain_sources(self, names: Mapping[Any, str] | None = None) -> list[str]:
+        """The part of `explain` on the source's batches, if it has several."""
+        if len(self.source_weights_) < 2:
+            return []
+        facts = self.source_weights_, bool(self._source_corrections), self._sources_at_odds
+        return explanation.of_sources(*facts, names or {})

@@ -12,7 +12,7 @@ from ..core.probabilities import softmax
 from ..core.progress import track
 from ..core.rows import column_ranges
 from ..methods.adapted import draw_by_weight
-from ..steps import Clip, Foreign, Scale, Shift, Softmax, Step, chain
+from ..steps import Clip, Foreign, Softmax, Step, chain
 from . import constants
 from .members import PLAIN, Correction, Member
 from .source import Source, widened_range
@@ -61,11 +61,8 @@ def _undo(source: Source, correction: Correction) -> Step | None:
     """From the target's units to the source's. A model of sparse rows could not take the dense result."""
     if not correction or sparse.issparse(source.rows):
         return None
-    old, new = correction[PLAIN]
-    stretch, offset = np.ones(source.whole_rows.shape[1]), np.zeros(source.whole_rows.shape[1])
-    stretch[source.positions] = new.factors / np.where(old.factors > 0, old.factors, np.inf)
-    offset[source.positions] = old.mean - new.mean * stretch[source.positions]
-    return chain(Scale(stretch), Shift(offset), Clip(*bounds(source.whole_rows, constants.COLUMN_MARGIN)))
+    near_range = Clip(*bounds(source.whole_rows, constants.COLUMN_MARGIN))
+    return chain(source.in_own_units(*correction[PLAIN]), near_range)
 
 
 def bounds(values: Array, margin: float) -> tuple[np.ndarray, np.ndarray]:

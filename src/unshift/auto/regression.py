@@ -1,6 +1,6 @@
 """The default regressor."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from . import constants
 from .answers.amounts import learn_amounts
 from .answers.learning import Answered
 from .answers.pool import Pool, principal_embedding
+from .corrected import CorrectedRows
 from .default import Default
 from .drift import Drift, find_drift
 from .members import apply, blend
 from .regressors import Regressors
+from .sources import Sources
 from .target import Target
 
 
@@ -44,6 +46,8 @@ class AutoRegressor(Regressor, Default):
         The root mean square of what was taken off the columns, in standard deviations. 0 if nothing was.
     source_scores_, weights_ : dict from a member's name to float
         Its R² on held-out source rows, and its share of each prediction on the target.
+    source_weights_, target_batches_
+        As in `AutoAdapter`.
     unanswered_ : AutoRegressor or None
         After a fit with answers, the model as it was before it learnt from them.
     encoder_ : TableEncoder or None
@@ -58,41 +62,54 @@ class AutoRegressor(Regressor, Default):
     True
     """
 
+    _AVERAGED = "adaptation_weight_", "drift_"
+
     def __init__(
         self, estimator: Any = None, shift: Literal["auto", "measurement", "population", "none"] = "auto"
     ) -> None:
         self.estimator = estimator
         self.shift = shift
 
-    def _fit(self, domains: Domains) -> None:
-        self._check_settings()
-        regressors = Regressors(domains, self.estimator)
-        source, names = regressors.source, [member.name for member in regressors.members]
-        self.source_scores_ = dict(
-            zip(names, (1 - regressors.errors / source.y.shape[1]).tolist(), strict=True)
+    def _fit_source(self, domains: Domains) -> tuple[Regressors, Sources, int]:
+        sources = Sources(
+            domains._replace(y=domains.y.reshape(len(domains.y), -1)), constants.REGRESSION_ROWS, self.shift
         )
+        y = sources.domains.y.reshape(-1, *domains.y.shape[1:])
+        regressors = Regressors(sources.domains._replace(y=y), self.estimator)
+        scores = 1 - regressors.errors / regressors.source.y.shape[1]
+        self.source_scores_ = {
+            m.name: score for m, score in zip(regressors.members, scores.tolist(), strict=True)
+        }
+        return regressors, sources, constants.REGRESSION_ROWS
+
+    def _adapt(self, domains: Domains, shared: Regressors, target: Target, kept: CorrectedRows) -> int | None:
+        source, members = shared.source, shared
         self.adaptation_weight_ = self.drift_ = 0.0
-        self._pool = target = drift = None
-        of_source = of_target = regressors.vote()
-        weights = regressors.weights
+        self._pool = drift = place = None
+        of_source = of_target = members.vote()
+        weights = members.weights
         if domains.adapting:
-            target = Target(domains.target, source, constants.REGRESSION_ROWS, self._may_correct(domains))
             if self.shift != "none":
-                drift = find_drift(source, target)
-                of_target, weights = self._adapt(regressors, target, drift)
-            correction = drift.correction if drift and self.adaptation_weight_ >= 0.5 else {}
-            embeddings = [principal_embedding(source, target, correction)]
+                usual = target.usual_part(source)
+                drift = find_drift(source, usual)
+                of_target, weights = self._correct(members, usual, drift)
+            is_corrected = self.adaptation_weight_ >= 0.5
+            correction = drift.correction if drift else {}
+            embeddings = [principal_embedding(source, target, correction if is_corrected else {})]
             pool = Pool.of(source, target, embeddings, chain(Double(), of_target))
-            self._pool = pool._replace(units=regressors.units)
+            self._pool = pool._replace(units=members.units)
+            shares = source.shares if is_corrected else None
+            place = kept.add(source, target, correction, self.adaptation_weight_, shares)
         self.steps_ = PerDomain(
-            *(chain(Double(), step, regressors.in_own_units) for step in (of_source, of_target))
+            *(chain(Double(), step, members.in_own_units) for step in (of_source, of_target))
         )
-        self.weights_ = dict(zip(names, weights.tolist(), strict=True))
+        self.weights_ = dict(zip([member.name for member in members.members], weights.tolist(), strict=True))
         self.explanation_ = (
             self._state_finding(domains, target, bool(drift and drift.differs)) + self._details()
         )
+        return place
 
-    def _adapt(self, regressors: Regressors, target: Target, drift: Drift) -> tuple[Step, np.ndarray]:
+    def _correct(self, regressors: Regressors, target: Target, drift: Drift) -> tuple[Step, np.ndarray]:
         """The step for the target's rows, and the members' weights in it."""
         share = {"auto": drift.share, "measurement": 1.0, "population": 0.0}[self.shift]
         self.adaptation_weight_ = share
@@ -103,9 +120,11 @@ class AutoRegressor(Regressor, Default):
         weights = regressors.weights_on_target(predicted, drift.distance)
         return chain(target.conversion, blend(adapted, weights)), weights
 
-    def _learn(self, domains: Domains, pool: Pool, answered: Answered) -> None:
-        step, self._pool = learn_amounts(pool, answered, domains.y, self.estimator)
-        self.steps_ = PerDomain(self.steps_.source, step)
+    def _teach(self, model: Self, domains: Domains, answered: Answered | None) -> None:
+        assert model._pool is not None
+        if answered is not None:
+            step, model._pool = learn_amounts(model._pool, answered, domains.y, self.estimator)
+            model.steps_ = PerDomain(model.steps_.source, step)
 
     def _details(self) -> list[str]:
         members = ", ".join(

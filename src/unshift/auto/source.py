@@ -1,17 +1,21 @@
 """The source as the members learn from it: sampled, with wild cells tamed, and on one scale."""
 
+from copy import copy
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
 from ..core.backend import Array, dense, double, to_numpy
-from ..core.blocks import sample_indices, take_rows
-from ..core.rows import column_ranges, filled_shares, moments, scale_columns
+from ..core.blocks import sample_indices, sample_rows, take_rows
+from ..core.rows import Moments, column_ranges, filled_shares, moments, scale_columns
 from ..core.scaling import Scaler
 from ..core.subspaces import coordinates, principal_components
 from ..methods.domains import Domains
-from ..steps import ClippedLinear, Columns, Step, chain
+from ..steps import ClippedLinear, Columns, Scale, Shift, Step, chain
 from . import constants
 from .bulk import Bulk
+from .evidence import Region
 from .held_out import hold_out
 
 
@@ -35,17 +39,13 @@ class Source:
 
     def __init__(self, domains: Domains, size: int) -> None:
         self.has_classes = domains.y.ndim == 1
-        labels = domains.y if self.has_classes else np.zeros(len(domains.y), int)
-        self.kept = kept = sample_indices(len(labels), size, labels if self.has_classes else None)
-        self.y = domains.y[kept]
-        self.labels = labels[kept]
-        self.truth = np.eye(labels.max() + 1, dtype=np.float32)[self.y] if self.has_classes else self.y
-        weights = np.ones(len(labels)) if domains.weights is None else domains.weights
-        self.shares = np.bincount(labels, weights) / weights.sum()
-        of_class = len(kept) * self.shares / np.bincount(self.labels, weights[kept])
-        self.weights = weights[kept] * of_class[self.labels]
+        self.kept, self.weights = draw(domains, size)
+        self.y = domains.y[self.kept]
+        self.labels = self.y if self.has_classes else np.zeros(len(self.y), int)
+        self.truth = np.eye(self.labels.max() + 1, dtype=np.float32)[self.y] if self.has_classes else self.y
+        self.shares = np.bincount(self.labels, self.weights) / self.weights.sum()
 
-        rows = to_numpy(take_rows(domains.source, kept))
+        rows = to_numpy(take_rows(domains.source, self.kept))
         self.positions = _useful_columns(rows)
         self.columns = chain() if len(self.positions) == rows.shape[1] else Columns(self.positions)
         self.bulk = Bulk.of(rows)
@@ -76,17 +76,48 @@ class Source:
         self.freedom = float(total**2 / np.sum(self.subspace.variances**2))
         self.points = coordinates(scaled, self.subspace)
 
+    def part(self, size: int) -> "Source":
+        """A sample of the rows, in the same columns and units."""
+        kept = sample_indices(len(self.y), size, self.labels)
+        if len(kept) == len(self.y):
+            return self
+        part = copy(self)
+        for name in ("kept", "y", "labels", "truth", "weights", "whole_rows", "rows", "points"):
+            setattr(part, name, getattr(self, name)[kept])
+        part.held_out = hold_out(part.points, part.labels, part.truth, part.weights)
+        return part
+
+    @cached_property
+    def region_columns(self) -> np.ndarray:
+        """Those that distances are taken on."""
+        return most_filled(self.rows[self._region_rows()], constants.REGION_COLUMNS)
+
+    @cached_property
+    def region(self) -> Region:
+        """In standard units of `region_columns`."""
+        rows = self._region_rows()
+        return Region(
+            self.standard_rows(self.rows[rows], self.scaler, self.region_columns), self.weights[rows]
+        )
+
+    def _region_rows(self) -> np.ndarray:
+        return sample_rows(self.held_out.distinct, constants.REGION_ROWS)
+
     def is_two_valued(self, rows: Array) -> np.ndarray:
         """Which columns of these rows hold only the source's least and greatest value."""
-        _, mean, variance = self.moments if rows is self.rows else moments(rows)
-        low, high = self.range
-        # No other column within that range has so much variance (Bhatia and Davis 2000).
-        return np.abs((mean - low) * (high - mean) - variance) <= 1e-9 * (high - low) ** 2
+        return holds_only(self.range, self.moments if rows is self.rows else moments(rows))
 
     def standard_rows(self, rows: Array, scaler: Scaler, columns: np.ndarray) -> np.ndarray:
         """Some columns of `rows` in standard units."""
         part = Scaler(scaler.mean[columns], scaler.factors[columns])
         return part.standardise(double(dense(rows[:, columns])))
+
+    def in_own_units(self, old: Scaler, new: Scaler, share: float = 1) -> Step:
+        """Takes whole rows this `share` of the way from the `new` scaler's units to the `old` one's."""
+        stretch, offset = np.ones(self.whole_rows.shape[1]), np.zeros(self.whole_rows.shape[1])
+        stretch[self.positions] = new.factors / np.where(old.factors > 0, old.factors, np.inf)
+        offset[self.positions] = old.mean - new.mean * stretch[self.positions]
+        return chain(Scale(1 + share * (stretch - 1)), Shift(share * offset))
 
     def projection(self, weights: np.ndarray, scaler: Scaler) -> Step:
         """`weights` times whole rows, once standardised by `scaler` and kept near the source's range."""
@@ -96,6 +127,24 @@ class Source:
             for bound in widened_range(*self.range, constants.COLUMN_MARGIN)
         )
         return chain(self.columns, ClippedLinear(scaler.factors[:, None] * weights, scaler.mean, low, high))
+
+
+def holds_only(ends: tuple[np.ndarray, np.ndarray], of: Moments) -> np.ndarray:
+    """Which columns have no values but their two `ends`."""
+    low, high = ends
+    # No other column within that range has so much variance (Bhatia and Davis 2000).
+    return np.abs((of.mean - low) * (high - of.mean) - of.variance) <= 1e-9 * (high - low) ** 2
+
+
+def draw(domains: Domains, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of a sample that keeps rare classes, and weights that make up for that and average 1."""
+    has_classes = domains.y.ndim == 1
+    labels = domains.y if has_classes else np.zeros(len(domains.y), int)
+    kept = sample_indices(len(labels), size, labels if has_classes else None)
+    weights = np.ones(len(labels)) if domains.weights is None else domains.weights
+    shares = np.bincount(labels, weights) / weights.sum()
+    of_class = len(kept) * shares / np.bincount(labels[kept], weights[kept])
+    return kept, weights[kept] * of_class[labels[kept]]
 
 
 def widened_range(low: np.ndarray, high: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:

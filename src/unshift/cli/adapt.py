@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from ..io.options import ReadOptions
 from .console import conclude, progress_bars
 from .estimators import Recipe, check_device, method_name
-from .parameters import AnswerFiles, Device, Json, Output, Probabilities, Reading, Scheduler, Shift
+from .parameters import AnswerFiles, Device, Json, Output, Probabilities, Reading, Scheduler, Shift, Unknown
 
 
 def adapt(
@@ -23,6 +23,8 @@ def adapt(
     method: str = "auto",
     shift: Shift = None,
     probabilities: Probabilities = False,
+    unknown: Unknown = None,
+    features: Path | None = None,
     prepare: str | None = None,
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     save: Path | None = None,
@@ -43,6 +45,8 @@ def adapt(
         The data to label. Any labels that it has serve only to score, unless --answers names it.
     method
         One of auto, meda, dme, gfk, tca, sa, coral, kmm, or none for no adaptation.
+    features
+        Write both domains' corrected features to this table, for clustering, plots or another model.
     prepare
         How a named method's features are scaled: auto (the default), standard, histogram, unit or none.
     settings
@@ -53,7 +57,9 @@ def adapt(
         Write an HTML page on what shifted and how far to trust the result.
     """
     method, options = method_name(method), options or ReadOptions()
-    recipe = Recipe(method, prepare, settings or (), shift)
+    recipe = Recipe(method, prepare, settings or (), shift, unknown)
+    recipe.check_default("--features", features)
+    recipe.check_default("--batch", options.batch)
     check_device(device, scheduler)
 
     from ..diagnosis.drift import ColumnValues
@@ -61,19 +67,24 @@ def adapt(
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
+    from .features import feature_rows
     from .job import label_target
     from .predictions import with_identifiers
     from .reading import input_paths, read
     from .verdict import add_verdict, is_quick_to_diagnose, report_page
 
-    check_outputs([output, save, report], input_paths(source, target_file, answers or [], options))
+    check_outputs([output, save, report, features], input_paths(source, target_file, answers or [], options))
     check_result_path(output)
+    check_result_path(features)
     # Every output stays a draft until all of them are complete.
     with ExitStack() as drafts, cluster(scheduler), progress_bars():
-        domains = read(source, target_file, answers or [], options, scheduler)
+        domains = read(source, target_file, answers or [], options, scheduler, by_batch=recipe.is_default)
         domains.read_rows = None  # frees the target's cells for the fit
         check_result_path(output, domains.X_target.shape[0])
+        check_result_path(features, domains.X.shape[0] + domains.X_target.shape[0])
         outcome = label_target(domains, recipe, device, probabilities)
+        if len(options.target) > 1 and not recipe.is_default:
+            outcome.lines.append("The target's batches were pooled. The default method keeps them apart.")
         if domains.truth is not None and not answers:
             outcome.lines.append(
                 f"These labels only scored. To learn from them, add --answers {quote(target_file or source)}"
@@ -86,6 +97,8 @@ def adapt(
         if report:
             page = report_page(diagnosis, domains, method)
             drafts.enter_context(whole_file(report)).write_text(page, encoding="utf-8")
+        if features:
+            write_results(feature_rows(outcome, domains), drafts.enter_context(whole_file(features)))
         if save:
             outcome.model.reference = ColumnValues.of(domains.X_target)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
@@ -94,7 +107,8 @@ def adapt(
         else:
             outcome.summary["predictions"] = rows.fillna("").to_dict("records")
 
-    written = {name: path for name, path in (("output", output), ("model", save), ("report", report)) if path}
+    asked = {"output": output, "model": save, "report": report, "features_file": features}
+    written = {name: path for name, path in asked.items() if path}
     lines = outcome.lines + [f"Wrote {path}" for path in written.values()]
     summary = outcome.summary | written | {"notes": domains.notes}
     conclude(summary, lines, as_json=as_json, rows_were_printed=output is None)

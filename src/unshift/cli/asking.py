@@ -21,7 +21,7 @@ def choose_questions(
         rows = (order if domains.answers is None else order[~domains.answers.rows[order]])[:count]
     else:
         rows = model.suggest(count)
-    predicted = predictions(model, domains.X_target[rows], domains.label_names)
+    predicted = predictions(model, domains.X_target[rows], domains.label_names, **domains.of_target(rows))
     return rows, predicted.drop(columns="confidence", errors="ignore")
 
 
@@ -38,13 +38,13 @@ def keep_answers(predicted: pd.DataFrame, answers: Labels, is_regression: bool) 
 
 
 def describe_answers(
-    before: pd.DataFrame, after: pd.DataFrame, answers: Labels, is_regression: bool
+    before: pd.DataFrame, after: pd.DataFrame, answers: Labels, classes: np.ndarray | None
 ) -> tuple[dict[str, Any], str]:
     """What the answers showed and changed, for scripts and for people."""
-    score = Score.of(before, answers, is_regression)
+    score = Score.of(before, answers, classes)
     summary: dict[str, Any] = {"answers": score.rows}
     learnt = f"Learnt from {counted(score.rows, 'answer')}"
-    if is_regression:
+    if classes is None:
         error = summary["error_on_answers"] = score.absolute_error / score.rows
         change = summary["mean_change_by_answers"] = float(
             np.mean(np.abs(after.to_numpy() - before.to_numpy()))

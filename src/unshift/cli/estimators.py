@@ -41,10 +41,23 @@ class Recipe:
     prepare: str | None = None
     settings: Sequence[str] = ()
     shift: str | None = None
+    unknown: str | None = None
+
+    @property
+    def is_default(self) -> bool:
+        """Whether the default is fitted, with or without adaptation, on the features as they are."""
+        return self.method in _TAKE_RAW_FEATURES and self.prepare in (None, "none")
+
+    def check_default(self, option: str, value: Any) -> None:
+        """Refuse an option that only the default has."""
+        if value is not None and not self.is_default:
+            other = f"--method {self.method}" if self.method not in _TAKE_RAW_FEATURES else "--prepare"
+            raise InputError(f"{option} needs the default method on raw features; leave out {other}")
 
     def __post_init__(self) -> None:
         if self.shift is not None and self.method != "auto":
             raise InputError(f"--shift guides the default method; leave out --method {self.method}")
+        self.check_default("--unknown", self.unknown)
 
 
 def build(recipe: Recipe, task: Task) -> tuple[Any, str | None]:
@@ -65,11 +78,21 @@ def build(recipe: Recipe, task: Task) -> tuple[Any, str | None]:
     estimator.set_params(**_parameters(recipe.settings, method, list(estimator.get_params())))
     if shift := "none" if method == "none" else recipe.shift:
         estimator.set_params(shift=shift)
+    if recipe.unknown is not None:
+        allow_unknown(estimator, recipe.unknown)
     adapted = AdaptedRegressor if task == "regression" else AdaptedClassifier
     estimator = estimator if isinstance(estimator, Predictor) else adapted(estimator)
     if prepare is None and method not in _TAKE_RAW_FEATURES:
         prepare = "auto"
     return estimator if prepare in (None, "none") else adapted(Preparation(prepare), estimator), prepare
+
+
+def allow_unknown(estimator: Any, label: str) -> None:
+    if not hasattr(estimator, "unknown"):
+        raise InputError("--unknown is an answer for classes, from the default method; leave the option out")
+    if not label.strip():
+        raise InputError("--unknown needs the label to give, such as --unknown other")
+    estimator.unknown = label
 
 
 def _parameters(settings: Sequence[str], method: str, known: list[str]) -> dict[str, Any]:

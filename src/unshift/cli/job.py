@@ -1,17 +1,17 @@
 """The main job on domains that are already read: fit, label, and compare with doing less."""
 
+from copy import copy
 from typing import Any
 
 import pandas as pd
 
 from ..auto.default import Default
 from ..errors import InputError
-from ..io.domains import Domains
+from ..io.domains import Domains, classes_of
 from ..saving.file_model import FileModel
 from .asking import describe_answers, keep_answers
 from .estimators import Recipe, build, on_device
 from .predictions import predictions
-from .scores import Score
 from .summary import Outcome, Stage
 
 _UNADAPTED = " without adaptation"
@@ -26,23 +26,26 @@ def label_target(
     estimator, prepare = build(recipe, domains.task)
     X, X_target = on_device(domains.X, device), on_device(domains.X_target, device)
     estimator.fit(X, domains.y, X_target=X_target, **domains.for_fit())
-    predicted = predictions(estimator, X_target, domains.label_names, probabilities)
+    predicted = predictions(estimator, X_target, domains.label_names, probabilities, **domains.of_target())
     if answers is not None:
         keep_answers(predicted, answers, is_regression)
     model = FileModel(estimator, domains.reading, domains.label_names, None, recipe.method, prepare)
+    if domains.batches is not None:
+        model.batch_columns, model.batch_names = domains.batches.columns, domains.batches.names
     outcome = Outcome.of(model, predicted, domains)
 
     adapted = _UNADAPTED if (recipe.method, prepare) == ("none", None) else " with adaptation"
     stages = [Stage("", adapted, predicted)]
     if answers is not None:
         before = _unanswered(estimator, recipe, domains)
-        summary, line = describe_answers(before, predicted, answers, is_regression)
+        summary, line = describe_answers(before, predicted, answers, classes_of(domains.y, domains.task))
         outcome.summary |= summary
         outcome.lines.append(line)
         stages = [Stage("", " with the answers", predicted), Stage("_without_answers", adapted, before)]
-    if Score.of(predicted, domains.truth, is_regression).rows:
+    if outcome.score(predicted, domains.truth).rows:
         stages.append(Stage("_without_adaptation", _UNADAPTED, _unadapted(estimator, domains)))
         outcome.add_scores(domains, stages)
+    outcome.add_batches(domains)
     return outcome
 
 
@@ -52,11 +55,13 @@ def _unanswered(fitted: Any, recipe: Recipe, domains: Domains) -> pd.DataFrame:
         model = fitted.unanswered_
     else:
         model = build(recipe, domains.task)[0].fit(domains.X, domains.y, X_target=domains.X_target)
-    return predictions(model, domains.X_target, domains.label_names)
+    return predictions(model, domains.X_target, domains.label_names, **domains.of_target())
 
 
 def _unadapted(fitted: Any, domains: Domains) -> pd.DataFrame:
     """What the default's members say of the target as given, which is how it labels source rows."""
-    if not isinstance(fitted, Default):
+    if not isinstance(fitted, Default) or len(fitted.source_weights_) > 1:
         fitted = build(Recipe("none"), domains.task)[0].fit(domains.X, domains.y)
+    elif getattr(fitted, "unknown", None) is not None:
+        fitted = copy(fitted).set_params(unknown=None)
     return predictions(fitted, domains.X_target, domains.label_names, sample_domain=0)

@@ -16,8 +16,9 @@ from ..io.partitions import map_parts, parts_of
 from ..saving.file_model import FileModel
 from ..tables.encoder import Gaps, TableEncoder
 from ..tables.table import Table
-from .batches import Batch, BatchEncoder, read_batches
+from .chunks import Chunk, ChunkEncoder, read_chunks
 from .estimators import on_device
+from .naming import Naming
 from .predictions import predictions, with_identifiers
 from .scores import Score
 
@@ -31,30 +32,39 @@ class Labelled(NamedTuple):
 
 
 def label_file(
-    data: Input, model: FileModel, options: ReadOptions, probabilities: bool, device: str | None, client: Any
+    data: Input,
+    model: FileModel,
+    options: ReadOptions,
+    naming: Naming,
+    probabilities: bool,
+    device: str | None,
+    client: Any,
 ) -> Iterator[Labelled]:
     if client is None:
-        return (_label(model, batch, probabilities, device) for batch in read_batches(data, model, options))
+        return (
+            _label(model, chunk, probabilities, device) for chunk in read_chunks(data, model, options, naming)
+        )
     if data.format != "parquet" or isinstance(model.reading, ImageReading):
         raise InputError(
             f"--scheduler reads Parquet files and folders; without it, {data.path} is read in chunks"
         )
-    encoder = BatchEncoder.for_table(data.open_table(options).head, model, options)
+    encoder = ChunkEncoder.for_table(data.open_table(options).head, model, options, naming)
     return map_parts(client, partial(_label_table, model, encoder, probabilities), parts_of(data.path))
 
 
-def _label_table(model: FileModel, encoder: BatchEncoder, probabilities: bool, table: Table) -> Labelled:
+def _label_table(model: FileModel, encoder: ChunkEncoder, probabilities: bool, table: Table) -> Labelled:
     return _label(model, encoder(table), probabilities)
 
 
-def _label(model: FileModel, batch: Batch, probabilities: bool, device: str | None = None) -> Labelled:
-    X = on_device(batch.X, device)
+def _label(model: FileModel, chunk: Chunk, probabilities: bool, device: str | None = None) -> Labelled:
+    X = on_device(chunk.X, device)
     if hasattr(model.estimator, "feature_names_in_"):
-        X = pd.DataFrame(batch.X, columns=model.estimator.feature_names_in_)
-    predicted = predictions(model.estimator, X, model.label_names, probabilities)
-    score = Score.of(predicted, batch.truth, is_regression=not hasattr(model, "classes_"))
-    sample = Sample.of(batch.X, model.reference.sample_size if model.reference else 0)
-    return Labelled(with_identifiers(batch.identifiers, predicted), score, sample, batch.gaps, batch.notes)
+        X = pd.DataFrame(chunk.X, columns=model.estimator.feature_names_in_)
+    domain = {} if chunk.batches is None else {"sample_domain": chunk.batches}
+    predicted = predictions(model.estimator, X, model.label_names, probabilities, **domain)
+    score = Score.of(predicted, chunk.truth, getattr(model, "classes_", None))
+    sample = Sample.of(chunk.X, model.reference.sample_size if model.reference else 0)
+    return Labelled(with_identifiers(chunk.identifiers, predicted), score, sample, chunk.gaps, chunk.notes)
 
 
 @dataclass

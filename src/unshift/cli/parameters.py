@@ -33,6 +33,10 @@ Shift = Annotated[
 Probabilities = Annotated[
     bool, Parameter(help="Add a column with each class's probability.", show_default=False)
 ]
+Unknown = Annotated[
+    str | None,
+    Parameter(help="The label for rows that are unlike all of the source's classes. Adds a novelty column."),
+]
 AnswerFiles = Annotated[
     list[str] | None,
     Parameter(

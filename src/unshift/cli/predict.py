@@ -8,8 +8,8 @@ from cyclopts import Parameter
 
 from ..io.options import DecimalMark, ReadOptions
 from .console import conclude, note, progress_bars
-from .estimators import check_device
-from .parameters import Device, Json, Output, Probabilities, Scheduler
+from .estimators import allow_unknown, check_device
+from .parameters import Device, Json, Output, Probabilities, Scheduler, Unknown
 
 
 def predict(
@@ -19,6 +19,9 @@ def predict(
     *,
     output: Output = None,
     probabilities: Probabilities = False,
+    unknown: Unknown = None,
+    batch: str | None = None,
+    like: str | None = None,
     as_json: Json = False,
     device: Device = None,
     scheduler: Scheduler = None,
@@ -37,6 +40,10 @@ def predict(
         A file from `unshift adapt --save` or `unshift.save`.
     data
         Rows like the model's target, in any format that `adapt` reads. Large files are read in chunks.
+    batch
+        The column that names each row's batch, if not the one that the model was fitted with.
+    like
+        The model's batch to use for rows that name none of its own.
     identifiers
         A column to copy to the output.
     drop
@@ -60,20 +67,24 @@ def predict(
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import load
-    from .batches import as_file_model
+    from .chunks import as_file_model
     from .labelling import Tally, label_file
+    from .naming import Naming
 
     fitted, rows = as_file_model(load(model)), Input.at(data)
     check_outputs([output], [model, rows.path])
     check_result_path(output)
     if encoder and isinstance(fitted.reading, ImageReading):
         fitted.reading = ImageReading(encoder_name(encoder))
+    if unknown is not None:
+        allow_unknown(fitted.estimator, unknown)
+    naming = Naming.of(fitted, batch, like)
     options = ReadOptions(
         id=identifiers or [], drop=drop or [], missing=missing or [], decimal=decimal, sheet=sheet
     )
     tally, extra = Tally(), {"output": output} if output else {}
     with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
-        chunks = map(tally.add, label_file(rows, fitted, options, probabilities, device, client))
+        chunks = map(tally.add, label_file(rows, fitted, options, naming, probabilities, device, client))
         if output or not as_json:
             write_results(chunks, output and drafts.enter_context(whole_file(output)))
         else:

@@ -24,9 +24,10 @@ def read(
     answers: Sequence[str],
     options: ReadOptions,
     scheduler: str | None = None,
+    by_batch: bool = True,
 ) -> Domains:
     """Also prints the notes on how they were read."""
-    domains = (read_domains if scheduler is None else read_lazy_domains)(source, target, options)
+    domains = (read_domains if scheduler is None else read_lazy_domains)(source, target, options, by_batch)
     domains = with_answers(domains, answers, target or source, options)
     note(domains.notes)
     return domains

@@ -18,12 +18,18 @@ class Score:
     squared_error: float = 0.0
 
     @classmethod
-    def of(cls, predicted: pd.DataFrame, truth: Labels | None, is_regression: bool) -> "Score":
+    def of(cls, predicted: pd.DataFrame, truth: Labels | None, classes: np.ndarray | None) -> "Score":
+        """`classes` are the model's, and None for amounts."""
         if truth is None or not len(truth.values):
             return cls()
         rows = len(truth.values)
-        if not is_regression:
-            return cls(rows, int(np.sum(predicted["prediction"].to_numpy()[truth.rows] == truth.values)))
+        if classes is not None:
+            is_right = predicted["prediction"].to_numpy()[truth.rows] == truth.values
+            if "novelty" in predicted:  # "unknown" is the right answer for a class that the model lacks
+                is_right |= (predicted["novelty"].to_numpy()[truth.rows] > 1) & ~pd.Index(truth.values).isin(
+                    classes
+                )
+            return cls(rows, int(is_right.sum()))
         if truth.values.size != rows * predicted.shape[1]:
             return cls()
         errors = predicted.to_numpy()[truth.rows] - truth.values.reshape(rows, -1)

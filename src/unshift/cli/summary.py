@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..auto.default import Default
-from ..errors import counted
+from ..errors import counted, quoted
 from ..io.domains import Domains
+from ..io.labels import Labels
 from ..methods.preparation import PREPARATIONS
 from ..saving.file_model import FileModel
 from .scores import Score
@@ -51,20 +53,36 @@ class Outcome:
             + (f"; preparation: {prepare} ({PREPARATIONS[prepare]})" if prepare else ""),
         ]
         if isinstance(estimator, Default):
-            finding, detail, *_ = explanation = estimator.explain()
+            finding, detail, *_ = explanation = estimator.explain(model.batch_names)
             summary |= {"shift": estimator.shift_, "explanation": explanation}
             lines[-1] += f". {finding}"
             if estimator.shift != "none" and not is_regression:
                 lines.append(detail)
+            if len(estimator.source_weights_) > 1:
+                weights = estimator.source_weights_.items()
+                summary["source_batches"] = [
+                    {"name": model.batch_names[int(n)], "weight": w} for n, w in weights
+                ]
+                lines += estimator.explain_sources(model.batch_names)
         if not is_regression:
             counts = predicted["prediction"].value_counts().reindex(estimator.classes_, fill_value=0)
             summary["predicted_classes"] = {str(name): count for name, count in counts.items()}
+        if "novelty" in predicted:
+            summary["unknown_rows"] = count = int(np.sum(predicted["novelty"] > 1))
+            summary["predicted_classes"].setdefault(estimator.unknown, count)
+            called = f"{counted(count, 'row')} ({count / len(predicted):.0%})"
+            lines.append(
+                f"Called {called} {quoted(estimator.unknown)}, as unlike all of the source's classes."
+            )
         return cls(model, predicted, summary, lines)
+
+    def score(self, predicted: pd.DataFrame, truth: Labels | None) -> Score:
+        return Score.of(predicted, truth, getattr(self.model, "classes_", None))
 
     def add_scores(self, domains: Domains, stages: list[Stage]) -> None:
         is_regression, lines = domains.task == "regression", {}
         for suffix, qualifier, predicted in stages:
-            score = Score.of(predicted, domains.truth, is_regression)
+            score = self.score(predicted, domains.truth)
             self.summary |= {name + suffix: value for name, value in score.figures(is_regression).items()}
             lines[qualifier] = score.line(is_regression, qualifier)
         self.summary["scored_rows"] = score.rows
@@ -72,3 +90,19 @@ class Outcome:
         if score.rows < len(self.predicted):
             no_answer = "" if domains.answers is None else " and no answer"
             self.lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label{no_answer}.")
+
+    def add_batches(self, domains: Domains) -> None:
+        """A line for each of the target's batches, if it has several."""
+        if domains.batches is None or domains.batches.target.min() == -1:
+            return
+        found = self.summary["batches"] = []
+        for number in self.model.estimator.target_batches_:
+            rows = domains.batches.target == number
+            predicted = self.predicted[rows]
+            facts = {"name": domains.batches.names[number], "rows": len(predicted)}
+            facts["shift"] = self.model.estimator.for_batch(number).shift_
+            if "novelty" in predicted:
+                facts["unknown_rows"] = int(np.sum(predicted["novelty"] > 1))
+            if (score := self.score(predicted, domains.truth and domains.truth.among(rows))).rows:
+                facts |= score.figures(domains.task == "regression")
+            found.append(facts)

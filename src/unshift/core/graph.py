@@ -37,6 +37,11 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
     return values, indices
 
 
+def chords(cosines: np.ndarray) -> np.ndarray:
+    """The distances between unit rows with these cosines."""
+    return np.sqrt(np.maximum(2 - 2 * cosines, 0))
+
+
 def nearest_distances(queries: np.ndarray, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each query's Euclidean distances from its `count` nearest `rows`, and which those are, in no order."""
     lifted = np.c_[2 * queries, -np.ones(len(queries))]

@@ -73,13 +73,13 @@ class Scaled(NamedTuple):
         return neighbour_links(rows, n_neighbors, group_rows, duals=duals)
 
 
-def stacked(source: Scaled, target: Scaled) -> Array:
-    """The true rows of both domains, as an array or as something that multiplies like one."""
-    stored = stack([source.stored, target.stored])
-    if source.offset is None or target.offset is None:
+def stacked(*parts: Scaled) -> Array:
+    """The true rows of all parts, as an array or as something that multiplies like one."""
+    stored = stack([part.stored for part in parts])
+    if parts[0].offset is None:
         return stored
-    last_columns = sparse.block_diag([source.stored[:, [-1]], target.stored[:, [-1]]])
-    offsets = np.array([source.offset, target.offset])
+    last_columns = sparse.block_diag([part.stored[:, [-1]] for part in parts])
+    offsets = np.array([part.offset for part in parts])
     return aslinearoperator(stored) - aslinearoperator(last_columns) @ aslinearoperator(offsets)
 
 

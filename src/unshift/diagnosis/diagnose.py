@@ -11,6 +11,7 @@ from ..core.a_distance import a_distance
 from ..core.backend import to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..core.class_shares import shares_of
+from ..steps import run
 from .accuracy import estimate_accuracy, gather
 from .columns import moved_columns
 from .embeddings import Embeddings, circularity
@@ -19,7 +20,7 @@ from .inputs import choose_task, class_codes, read_input
 from .pictures import pictures, results_of
 from .references import fit_reference
 from .result import Diagnosis
-from .rows import Novelty, Survey
+from .rows import Survey, own_novelty
 from .shift_kinds import kinds_of_shift
 from .two_sample import shift_test
 
@@ -95,8 +96,14 @@ def diagnose(
     n_moved, moved = moved_columns(fair_source, target, test, names) if shifted else (0, [])
 
     embeddings = Embeddings.of(source, labels, target, new_shares)
-    novelty = Novelty(embeddings, circularity(old_shares, new_shares))
-    survey = Survey(novelty(domains.target), codes, confidence)
+    if getattr(model, "has_novelty", False):
+        novelty = model.novelty(domains.target)
+    else:
+        may_correct = shifted and circularity(old_shares, new_shares) < 0.5
+        novelty = run(
+            own_novelty(source, labels, target, new_shares if may_correct else None), domains.target
+        )
+    survey = Survey(np.asarray(to_numpy(novelty)), codes, confidence)
     kinds: list[Kind] = ["marginal"] if shifted else []
     accuracy, shares = None, []
     if classes is not None and codes is not None and known_codes is not None:

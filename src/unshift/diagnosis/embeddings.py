@@ -11,7 +11,7 @@ from scipy.stats import entropy
 
 from ..core.backend import Array, dense, single
 from ..core.class_shares import padded
-from ..core.graph import nearest
+from ..core.graph import chords, nearest
 from ..core.rows import unit_rows
 from ..core.scaling import Scaled, stacked
 from ..core.subspaces import truncated_svd
@@ -43,8 +43,6 @@ class Embedding:
             source_scaler = target_scaler = viewed.pooled_scaler()
         else:
             source_scaler, target_scaler = viewed.own_scalers(padded(shares))
-        self._view = viewed.view
-        self._scaler = target_scaler
         source = source_scaler.scale(viewed.source).compact()
         target = target_scaler.scale(viewed.target).compact()
         rows = stacked(source, target)
@@ -59,10 +57,6 @@ class Embedding:
         cosines, found = (part[others].reshape(len(points), -1) for part in (cosines, found))
         self.source = Placed(points, _lengths(source), found, _mean_distance(cosines))
         self.target = self._place(target)
-
-    def place(self, rows: Array) -> Placed:
-        """Place any target rows."""
-        return self._place(self._scaler.scale(self._view.read(rows)).compact())
 
     def _points(self, rows: Scaled) -> np.ndarray:
         return unit_rows(single(rows.times(self._directions)))
@@ -104,4 +98,4 @@ def _lengths(rows: Scaled) -> np.ndarray:
 
 def _mean_distance(cosines: np.ndarray) -> np.ndarray:
     # The floor is above float32's rounding, and keeps copies of a row from being at no distance at all.
-    return np.sqrt(np.maximum(2 - 2 * cosines, 1e-4)).mean(axis=1)
+    return np.maximum(chords(cosines), 0.01).mean(axis=1)

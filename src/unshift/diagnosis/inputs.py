@@ -27,6 +27,8 @@ def read_input(
     else:
         domains = _as_the_model_reads(X, y, X_target, model)
         model = model.with_encoder(None)
+        if getattr(model, "unknown", None) is not None:  # its best guesses are judged
+            model.unknown = None
     if len(domains.y) < 2:
         raise ValueError("The source has only one row, but two or more are needed.")
     return domains, _feature_names(domains, X, X_target, feature_names), model

@@ -4,35 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.backend import Array, to_numpy
-from ..core.blocks import map_rows
-from .embeddings import Embeddings
+from ..core.backend import Array
+from ..core.blocks import sample_indices
+from ..core.class_shares import padded
+from ..methods.novelty import fit_novelty, source_size
+from ..methods.space import Batch
+from ..steps import Step
 from .findings import Row, plain
 
 _ROWS = 20
-# A row is unfamiliar if it lies farther from the source than this share of the source's own rows do.
-_FAMILIAR = 0.99
 
 
-class Novelty:
-    """How far target rows lie from the source; 1 is as far as all but one source row in a hundred.
-
-    A row is familiar if it comes near the source as it is, or by an alignment that is not circular.
-    """
-
-    def __init__(self, embeddings: Embeddings, circularity: float) -> None:
-        self._embeddings = embeddings
-        self._circularity = circularity
-        own = [np.sum([each.source.distance for each in group], axis=0) for group in embeddings]
-        self._limits = np.quantile(own, _FAMILIAR, axis=1, keepdims=True)
-
-    def __call__(self, target: Array) -> np.ndarray:
-        return np.asarray(map_rows(self._of_block, target, width=64))
-
-    def _of_block(self, rows: Array) -> np.ndarray:
-        distances = [sum(each.place(to_numpy(rows)).distance for each in group) for group in self._embeddings]
-        as_given, aligned = distances / self._limits
-        return as_given - (1 - self._circularity) * np.maximum(as_given - aligned, 0)
+def own_novelty(source: Array, labels: np.ndarray, target: Array, shares: np.ndarray | None) -> Step:
+    """The default's measure, for a model that lacks it. With `shares`, the target is first corrected."""
+    kept = sample_indices(len(labels), source_size(labels.max() + 1), labels)
+    batch = Batch(target, np.ones(target.shape[0], bool), None if shares is None else padded(shares))
+    return fit_novelty(source[kept], labels[kept], batch)
 
 
 class Survey(NamedTuple):

@@ -13,6 +13,7 @@ from ..tables import Task
 from ..tables.encoder import TableEncoder
 from ..tables.table import Table
 from .arrays import ArrayReading
+from .batches import Batches
 from .images import ImageReading
 from .labels import Labels
 
@@ -28,7 +29,8 @@ class Domains:
     has one row a target row, and possibly no columns. `notes` tell the user how the files were read.
     `label_table` has the target's labels as they were typed. `read_rows` gives the cells of a table's target
     rows, at rising positions, without labels and dropped columns; `images` are a folder's. `answers` are the
-    only target labels that a model may see.
+    only target labels that a model may see. `source_identifiers` has a row for each of `X`, indexed by its
+    position among all the source's.
     """
 
     X: Any
@@ -46,12 +48,21 @@ class Domains:
     read_rows: Callable[[np.ndarray], Table] | None = None
     images: Sequence[Path] = ()
     answers: Labels | None = None
+    batches: Batches | None = None
+    source_identifiers: pd.DataFrame | None = None
 
     def for_fit(self) -> dict[str, np.ndarray]:
-        """The answers as the keyword of an estimator's `fit`; nothing without any."""
-        if self.answers is None:
-            return {}
-        return {"y_target": on_rows(self.answers.values, self.answers.rows, len(self.answers.rows))}
+        """The answers and the batches, where there are any, as keywords of an estimator's `fit`."""
+        given = {}
+        if self.answers is not None:
+            given["y_target"] = on_rows(self.answers.values, self.answers.rows, len(self.answers.rows))
+        if self.batches is not None:
+            given["sample_domain"] = np.concatenate([self.batches.source, self.batches.target])
+        return given
+
+    def of_target(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        """The batches of these target rows, if there are any, as the keyword of `predict`."""
+        return {} if self.batches is None else {"sample_domain": self.batches.target[rows]}
 
     @property
     def feature_names(self) -> list[str] | None:

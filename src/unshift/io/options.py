@@ -38,7 +38,9 @@ class ReadOptions:
     domain
         For one file that holds both domains: the column that tells them apart.
     target
-        The value of --domain that marks a target row.
+        The value of --domain that marks a target row. Repeat it for several batches.
+    batch
+        The column that names the batches within either file, such as the month, the site or the plate.
     encoder
         The pretrained model that embeds images: a Hugging Face name or a local folder.
     """
@@ -55,4 +57,5 @@ class ReadOptions:
     sheet: str | None = None
     domain: str | None = None
     target: list[str] = field(default_factory=list)
+    batch: str | None = None
     encoder: str = "facebook/dinov2-small"

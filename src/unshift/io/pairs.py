@@ -20,7 +20,7 @@ from .table_pair import columns_as_typed, split_domains, table_domains
 
 
 def read_domains(
-    source: str | Path, target: str | Path | None, options: ReadOptions | None = None
+    source: str | Path, target: str | Path | None, options: ReadOptions | None = None, by_batch: bool = True
 ) -> Domains:
     """Read two inputs, or one that holds both domains, into matrices with the same columns.
 
@@ -33,7 +33,7 @@ def read_domains(
     if target is None and first.is_table:
         file = first.open_table(options)
         table = file.read(columns_as_typed(file.head, file.head, options))
-        return table_domains(*split_domains(table, options), options)
+        return table_domains(*split_domains(table, options), options, by_batch)
     if target is None and (first.format == "images" or first.part or options.domain):
         raise InputError(f"give a TARGET after {source}; only a table can be split with --domain")
     second = first if target is None else Input.at(target)
@@ -55,6 +55,7 @@ def read_domains(
             source_file.read(columns_as_typed(source_file.head, target_file.head, options)),
             target_file.read(columns_as_typed(target_file.head, source_file.head, options)),
             options,
+            by_batch,
         )
     return _array_domains(first, second, options, is_one_file=target is None)
 
@@ -69,7 +70,7 @@ def _as_table(matrix: Matrix) -> tuple[TableFile, list[str]]:
 
 
 def _refuse_table_options(options: ReadOptions, kind: str) -> None:
-    for name in ("id", "drop", "number", "category", "text"):
+    for name in ("id", "drop", "number", "category", "text", "batch"):
         if getattr(options, name):
             raise InputError(f"--{name} names a column of a table, and does not apply to {kind}")
 
@@ -129,5 +130,8 @@ def _matrix_domains(
         pd.DataFrame(index=range(target.X.shape[0])) if target.identifiers is None else target.identifiers
     )
     X = source.X if labelled.all() else source.X[labelled]
+    of_source = pd.DataFrame(index=range(len(labelled))) if source.identifiers is None else source.identifiers
     read = X, y, target.X, truth, task, names, identifiers, reading
-    return Domains(*read, source.name, target.name, notes, label_table=labels)
+    return Domains(
+        *read, source.name, target.name, notes, label_table=labels, source_identifiers=of_source[labelled]
+    )

@@ -15,9 +15,10 @@ from ..core.blocks import sample_indices
 from ..core.progress import track
 from ..errors import InputError, listed, reading_as, require
 from ..tables.cells import match_names
-from ..tables.encoder import Gaps, TableEncoder
+from ..tables.encoder import SOURCE, TARGET, Gaps, TableEncoder
 from ..tables.frames import arrow_table
 from ..tables.table import Table
+from .batches import batch_columns, read_batches
 from .domains import Domains, classes_of
 from .inputs import Input
 from .labels import source_labels, target_labels
@@ -104,7 +105,9 @@ def _apply(function: Callable[[Table], Result], part: Part) -> Result:
     return function(part.read())
 
 
-def read_lazy_domains(source: str | Path, target: str | Path | None, options: ReadOptions) -> Domains:
+def read_lazy_domains(
+    source: str | Path, target: str | Path | None, options: ReadOptions, by_batch: bool = True
+) -> Domains:
     """As `read_domains`, but the features of a Parquet input stay on disk, as a Dask array.
 
     The columns' roles, categories and fill values come from a sample. Labels and identifiers are read whole.
@@ -123,7 +126,8 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
         _sample(side) if side else file.read(columns_as_typed(file.head, other.head, options))
         for side, file, other in zip(parts, files, files[::-1], strict=True)
     ]
-    domains = table_domains(samples[0], samples[1], options)
+    domains = table_domains(samples[0], samples[1], options, by_batch=False)
+    of_batches = batch_columns(samples[0], samples[1], options) if by_batch else []
     reading, labels = domains.reading, domains.label_names
     assert isinstance(reading, TableEncoder)
     if reading.texts:
@@ -135,14 +139,21 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
     # What was counted on a sample is counted again on every row.
     sampled = tuple(f"{side[0].name}: " for side in parts if side)
     notes = [note for note in domains.notes if not note.startswith(sampled) or "ignored" in note]
+    assert domains.source_identifiers is not None
+    whole = [samples[0].rows(domains.source_identifiers.index.to_numpy()), samples[1]]
     if parts[0]:
-        table = _columns(parts[0], labels)
+        names = list(domains.source_identifiers.columns)
+        table = _columns(parts[0], [*labels, *names, *of_batches])
         domains.y, labelled = source_labels(table, labels, domains.task, options.missing, notes)
+        whole[0] = table.rows(labelled)
+        domains.source_identifiers = identifier_frame(
+            whole[0], [name for name in names if name in table.frame]
+        ).set_axis(np.flatnonzero(labelled))
         domains.X = _lazy_matrix(
             _keeping(parts[0], labelled), reading, domains.X.dtype, notes, is_source=True
         )
     if parts[1]:
-        table = _columns(parts[1], [*labels, *domains.identifiers.columns])
+        table = whole[1] = _columns(parts[1], [*labels, *domains.identifiers.columns, *of_batches])
         domains.identifiers = identifier_frame(table, list(domains.identifiers.columns))
         table = table.renamed({theirs: ours for ours, theirs in match_names(labels, table.columns).items()})
         domains.truth = target_labels(
@@ -152,7 +163,9 @@ def read_lazy_domains(source: str | Path, target: str | Path | None, options: Re
         domains.label_table = table.only(labels)
         domains.read_rows = partial(_rows_at, parts[1], domains.read_rows(np.arange(0)).columns)
         domains.X_target = _lazy_matrix(parts[1], reading, domains.X_target.dtype, notes, is_source=False)
-    return replace(domains, notes=notes)
+    return replace(
+        domains, notes=notes, batches=read_batches(whole[0], whole[1], of_batches) if of_batches else None
+    )
 
 
 def _keeping(parts: list[Part], mask: np.ndarray) -> list[Part]:
@@ -196,7 +209,7 @@ def _sample(parts: list[Part]) -> Table:
 
 def _encode(part: Part, reading: TableEncoder, dtype: np.dtype, is_source: bool) -> tuple[np.ndarray, Gaps]:
     table, gaps = part.read(), Gaps()
-    X = reading.encode(table.renamed(reading.names_in(table)), gaps, is_source)
+    X = reading.encode(table.renamed(reading.names_in(table)), gaps, SOURCE if is_source else TARGET)
     return np.ascontiguousarray(X, dtype), gaps
 
 

@@ -12,6 +12,7 @@ from ..tables.cells import as_text, match_names, spelling_key
 from ..tables.fitting import by_reason, choose_features, distinct_layouts, fit_encoder
 from ..tables.roles import FEATURE_ROLES, Role, infer_roles, is_named_like_identifier
 from ..tables.table import INDEX, Table
+from .batches import Batches, batch_columns, read_batches
 from .domains import Domains, classes_of
 from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
 from .options import ReadOptions
@@ -20,7 +21,13 @@ from .options import ReadOptions
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
     """The columns of a file that may turn out to be labels or names, and so must not be parsed as numbers."""
     shared = match_names(head.columns, other.columns)
-    named = [*options.label, *options.id, *options.category, *options.text, *filter(None, [options.domain])]
+    named = [
+        *options.label,
+        *options.id,
+        *options.category,
+        *options.text,
+        *filter(None, [options.domain, options.batch]),
+    ]
     lacking = [column for column in head.columns if column not in shared]
     return {
         *match_names(named, head.columns).values(),
@@ -61,7 +68,8 @@ def split_domains(table: Table, options: ReadOptions) -> tuple[Table, Table]:
     return table.rows(~is_target), replace(table.rows(is_target), notes=[])
 
 
-def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains:
+def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: bool = True) -> Domains:
+    """Without `by_batch`, the rows of each table are pooled."""
     notes = source.notes + target.notes
     for name in options.label:
         if _holder(source, target, name) is target:
@@ -76,8 +84,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     target = target.renamed(own_names)
     set_by_hand = _roles_set_by_hand(source, target, options)
     ignored = {_holder(source, target, name).find(name, "--drop") for name in options.drop}
-    ignored |= {source.find(options.domain, "--domain")} if options.domain else set()
-    columns = [column for column in source.columns if column not in ignored]
+    of_batches = batch_columns(source, target, options)
+    columns = [column for column in source.columns if column not in {*ignored, *of_batches}]
     labels = labels or [
         choose_label(source, target, [column for column in columns if column not in set_by_hand])
     ]
@@ -85,7 +93,10 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     task = infer_task(source, labels, options)
     y, labelled = source_labels(source, labels, task, options.missing, notes)
     source = source if labelled.all() else source.rows(labelled)
-    shown = target.only(set(target.columns) - ignored - set(labels))
+    batches = read_batches(source, target, of_batches) if by_batch and of_batches else None
+    in_view = set(of_batches) if batches is not None and batches.target.min() < -1 else set()
+    shown = target.only(set(target.columns) - ignored - set(labels) - (set(of_batches) - in_view))
+    ignored |= set(of_batches)
     columns = [column for column in columns if column not in labels]
     choice = choose_features(source, target, columns, set_by_hand, options.missing)
     if choice.stranded:
@@ -96,7 +107,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
         for table in (source, target)
         for layout in (table.columns, [column for column in table.columns if column not in labels])
     ]
-    reading, (X, X_target) = fit_encoder(source, target, choice, options.missing, notes)
+    numbers = (None, None) if batches is None else (batches.source, batches.target)
+    reading, (X, X_target) = fit_encoder(source, target, choice, options.missing, notes, numbers)
     reading.layouts = distinct_layouts(reading.layouts + layouts)
 
     in_source = set(source.columns)
@@ -106,6 +118,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
     if unused := [column for column in extra if column not in reading.identifiers]:
         notes.append(f"{target.name}: ignored {listed(unused)}, which the source lacks.")
     identifiers = identifier_frame(target, output_identifiers(target, reading.identifiers, options.id))
+    of_source = identifier_frame(source, output_identifiers(source, reading.identifiers, options.id))
     as_in_file = {ours: theirs for theirs, ours in own_names.items()}
     return Domains(
         X,
@@ -119,11 +132,15 @@ def table_domains(source: Table, target: Table, options: ReadOptions) -> Domains
         source.name,
         target.name,
         [
-            _describe(labels, choice.roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored),
+            _describe(
+                labels, choice.roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored, batches
+            ),
             *notes,
         ],
         label_table=target.only(labels),
         read_rows=shown.renamed(as_in_file).rows,
+        batches=batches,
+        source_identifiers=of_source.rename(columns=as_in_file).set_axis(np.flatnonzero(labelled)),
     )
 
 
@@ -198,7 +215,7 @@ def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> di
     }
 
 
-def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str]) -> str:
+def _describe(labels: list[str], roles: dict[str, Role], ignored: set[str], batches: Batches | None) -> str:
     parts = [f"label {listed(labels)}"]
     for role in Role:
         names = [column for column in roles if roles[column] is role]
@@ -206,6 +223,8 @@ def _describe(labels: list[str], roles: dict[str, Role], dropped: Collection[str
             parts.append(counted(len(names), "number"))
         elif names:
             parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names, 8)}")
-    if dropped:
+    if batches is not None:
+        parts.append(f"batch {listed(batches.columns)}")
+    if dropped := ignored - set(batches.columns if batches else []):
         parts.append(f"dropped {listed(sorted(dropped))}")
     return f"Columns: {'; '.join(parts)}. Correct this with --id, --drop, --number, --category or --text."

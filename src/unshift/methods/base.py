@@ -11,12 +11,12 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.backend import Array, like, namespace, stack, to_numpy
-from ..steps import PerDomain, Step
+from ..steps import PerDomain, Step, run
 from ..tables.encoder import TableEncoder
 from .answers import joined_classes
 from .domains import Domains, check_domains
 from .frames import encode
-from .inputs import as_pandas, check_rows, source_mask
+from .inputs import as_pandas, check_rows, domain_numbers, source_mask
 from .labels import encode_classes
 
 BY_DOMAIN = {"sample_domain": True, "allow_source": True}
@@ -112,13 +112,22 @@ class Estimator(BaseEstimator):
 
     def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
         rows = self.encode(X, sample_domain)
-        steps = self._steps_for(method)
-        is_source = source_mask(sample_domain, rows.shape[0])
-        if is_source.all() or not is_source.any():
-            return steps.apply(rows, bool(is_source[0]))
-        parts = [steps.apply(rows[is_source], True), steps.apply(rows[~is_source], False)]
-        places = np.argsort(np.argsort(~is_source, kind="stable"))
+        numbers = self._told_apart(domain_numbers(sample_domain, rows.shape[0]))
+        batches = np.unique(numbers).tolist()
+        steps = [self._step_of(batch, method) for batch in batches]
+        if len(steps) == 1:
+            return run(steps[0], rows)
+        parts = [run(step, rows[numbers == batch]) for step, batch in zip(steps, batches, strict=True)]
+        places = np.argsort(np.argsort(numbers, kind="stable"))
         return (np.concatenate(parts) if is_dask_array(rows) else stack(parts))[places]
+
+    def _told_apart(self, numbers: np.ndarray) -> np.ndarray:
+        """The rows' batches, as far as the model treats them differently."""
+        return np.where(numbers >= 0, 0, -1)
+
+    def _step_of(self, batch: float, method: str) -> Step:
+        steps = self._steps_for(method)
+        return steps.source if batch >= 0 else steps.target
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
@@ -163,14 +172,18 @@ class Transformer(TransformerMixin, Estimator):
         """
         return self._apply(X, sample_domain, "transform")
 
-    def fit_transform(self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None) -> Array:
+    def fit_transform(
+        self, X: Any, y: Any = None, X_target: Any = None, sample_domain: Any = None, **given: Any
+    ) -> Array:
         """Fit, and map each row of `X` as what it is."""
-        self.fit(X, y, X_target, sample_domain)
+        self.fit(X, y, X_target, sample_domain, **given)
+        if X_target is not None and np.ndim(sample_domain):
+            sample_domain = np.asarray(to_numpy(sample_domain))[: np.shape(as_pandas(X))[0]]
         return self._apply(X, 1 if sample_domain is None else sample_domain, "transform")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        width = self.steps_.apply(np.zeros((1, matrix_width(self))), False).shape[1]
+        width = self._steps_for("transform").apply(np.zeros((1, matrix_width(self))), False).shape[1]
         return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
@@ -206,16 +219,21 @@ class Predictor(Estimator):
         If `sample_domain` marks rows of both domains, as in a fold of stacked rows, only the source rows are
         scored: as in `fit`, the labels on the others are never read.
         """
+        scored = source_mask(sample_domain, len(y))
+        is_mixed = scored.any() and not scored.all()
+        if is_mixed:  # a fold may hold a target batch that the model has not seen
+            sample_domain = np.maximum(domain_numbers(sample_domain, len(y)), 0)
+        predicted, y = (np.asarray(to_numpy(values)) for values in (self.predict(X, sample_domain), y))
+        if is_mixed:
+            y, predicted = y[scored], predicted[scored]
+            sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]
+        return float(self._metric(y, predicted, sample_weight))
+
+    def _metric(self, y: np.ndarray, predicted: np.ndarray, weights: Any) -> float:
         from sklearn.metrics import accuracy_score, r2_score
 
-        predicted = np.asarray(to_numpy(self.predict(X, sample_domain)))
-        scored = source_mask(sample_domain, len(predicted))
-        if scored.any() and not scored.all():
-            y, predicted = np.asarray(to_numpy(y))[scored], predicted[scored]
-            sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]
         metric = accuracy_score if isinstance(self, Classifier) else r2_score
-        y, predicted = (np.asarray(to_numpy(values)).tolist() for values in (y, predicted))
-        return float(metric(y, predicted, sample_weight=sample_weight))
+        return metric(y.tolist(), predicted.tolist(), sample_weight=weights)
 
     def _decide(self, mapped: Array) -> Array:
         return mapped
@@ -237,15 +255,23 @@ class Classifier(ClassifierMixin, Predictor):
         It never holds every row's probabilities at once. Without probabilities, the confidence is 1.
         """
         codes, confidence = np.asarray(to_numpy(self._apply(X, sample_domain, "predict_with_confidence"))).T
-        return self.classes_[codes.astype(int)], confidence
+        return self._labels()[codes.astype(int)], np.where(codes < len(self.classes_), confidence, 0)
+
+    def _labels(self) -> np.ndarray:
+        """What `predict` can give: the classes, and then any answer that is none of them."""
+        return self.classes_
 
     def _steps_for(self, method: str) -> PerDomain:
         if method != "predict_with_confidence":
-            return self.steps_
-        probabilities, labels = self.steps_, self._steps_for("predict")
+            return super()._steps_for(method)
+        probabilities, labels = self._steps_to_decide()
         return PerDomain(
             _Decision(probabilities.source, labels.source), _Decision(probabilities.target, labels.target)
         )
+
+    def _steps_to_decide(self) -> tuple[PerDomain, PerDomain]:
+        """Those that give each label's probability, and those that rank the labels."""
+        return self.steps_, self._steps_for("predict")
 
     def _join_labels(self, y: np.ndarray, answers: np.ndarray) -> np.ndarray:
         return joined_classes(y, answers)
@@ -258,10 +284,8 @@ class Classifier(ClassifierMixin, Predictor):
         return codes
 
     def _decide(self, mapped: Array) -> Array:
-        codes = to_numpy(mapped.argmax(1))
-        if is_dask_array(codes):
-            return codes.map_blocks(self.classes_.take, meta=self.classes_[:0])
-        return self.classes_[codes]
+        codes, labels = to_numpy(mapped.argmax(1)), self._labels()
+        return codes.map_blocks(labels.take, meta=labels[:0]) if is_dask_array(codes) else labels[codes]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from ..tables.encoder import TableEncoder
 from ..tables.task import task_of_array
 from .answers import Answers, check_answers, check_same_order
 from .frames import fit_frames, is_only_numbers, is_table
-from .inputs import as_pandas, check_rows, column_names, source_mask
+from .inputs import as_pandas, check_rows, column_names, domain_numbers
 from .labels import check_labels
 
 
@@ -28,6 +28,8 @@ class Domains(NamedTuple):
     known_task: Task | None = None  # set by a classifier, for the adapter inside it
     weights: np.ndarray | None = None  # of the source's rows, all above zero
     answers: Answers | None = None
+    source_batches: np.ndarray | None = None  # each row's `sample_domain`, if that was given
+    target_batches: np.ndarray | None = None
 
     @property
     def adapting(self) -> bool:
@@ -57,14 +59,16 @@ def check_domains(
     names = column_names(X)
     encodes = tables and is_table(X) and not is_only_numbers(X_target)
     X = X if encodes else check_rows(X)
-    is_source = _source_rows(sample_domain, X.shape[0], X_target)
+    numbers, target_batches = _batch_numbers(sample_domain, X.shape[0], X_target)
+    is_source = numbers >= 0
+    source_batches = None if sample_domain is None else numbers[is_source]
     label_name = str(getattr(y, "name", None) or "")
     if y is not None:
         y = check_labels(y, X.shape[0])[is_source]
 
     encoder = None
     if encodes:
-        encoder, matrices = fit_frames(X, X_target, is_source)
+        encoder, matrices = fit_frames(X, X_target, is_source, (source_batches, target_batches))
         source, target = matrices[0], matrices[-1]
     elif not is_source.all():
         source, target = X[is_source], X[~is_source]
@@ -73,6 +77,7 @@ def check_domains(
     else:
         source, target = pair_up(X, check_rows(X_target, "X_target", names))
     domains = Domains(source, y, target, names, encoder, label_name)
+    domains = domains._replace(source_batches=source_batches, target_batches=target_batches)
     if y_target is not None:
         if not domains.adapting:
             raise ValueError("y_target labels the target's rows, but there are none; pass X_target too.")
@@ -91,25 +96,41 @@ def _weighted(domains: Domains, sample_weight: Any, is_source: np.ndarray) -> Do
         raise ValueError("sample_weight must be finite, and zero or more, on every source row.")
     if not weights.any():
         raise ValueError("sample_weight is zero on every source row; at least one weight must be above zero.")
-    if weights.all():
-        return domains._replace(weights=weights)
-    kept = np.flatnonzero(weights)
+    return with_source_rows(domains._replace(weights=weights), np.flatnonzero(weights))
+
+
+def with_source_rows(domains: Domains, kept: np.ndarray) -> Domains:
+    """With only these rows of the source, at rising positions."""
+    if len(kept) == domains.source.shape[0]:
+        return domains
     source = domains.source[kept]
+    by_row = {name: getattr(domains, name) for name in ("y", "weights", "source_batches")}
     return domains._replace(
         source=source,
-        y=None if domains.y is None else domains.y[kept],
         target=domains.target if domains.adapting else source,
-        weights=weights[kept],
+        **{name: values[kept] for name, values in by_row.items() if values is not None},
     )
 
 
-def _source_rows(sample_domain: Any, n_rows: int, X_target: Any) -> np.ndarray:
-    is_source = source_mask(0 if sample_domain is None else sample_domain, n_rows)
-    if n_rows and not is_source.any():
+def _batch_numbers(sample_domain: Any, n_rows: int, X_target: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """The number of each row of `X`; and of each target row, if they have any."""
+    n_target_rows = 0 if X_target is None or sample_domain is None else np.shape(X_target)[0]
+    if n_target_rows and np.shape(sample_domain) == (n_rows + n_target_rows,):
+        numbers, of_target = np.split(domain_numbers(sample_domain, n_rows + n_target_rows), [n_rows])
+        if (of_target >= 0).any():
+            raise ValueError(
+                "sample_domain must be negative on the rows of X_target, which follow those of X."
+            )
+    else:
+        numbers = np.broadcast_to(
+            domain_numbers(0 if sample_domain is None else sample_domain, n_rows), n_rows
+        )
+        of_target = numbers[numbers < 0]
+    if n_rows and (numbers < 0).all():
         raise ValueError("sample_domain marks no source rows; give those a value of zero or more.")
-    if X_target is not None and not is_source.all():
+    if X_target is not None and (numbers < 0).any():
         raise ValueError("Give the target either as X_target or through sample_domain, not both.")
-    return is_source
+    return numbers, of_target if len(of_target) else None
 
 
 def pair_up(source: Array, target: Array) -> tuple[Array, Array]:

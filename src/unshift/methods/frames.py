@@ -1,6 +1,7 @@
 """DataFrames with words, text, dates and gaps, read as the command reads a file."""
 
 import warnings
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,13 +14,13 @@ from ..core.backend import Array, dense, like, to_numpy
 from ..core.blocks import map_rows
 from ..errors import Cure, InputError, listed
 from ..tables.cells import as_text, match_names
-from ..tables.encoder import Gaps, TableEncoder
+from ..tables.encoder import TARGET, Gaps, TableEncoder
 from ..tables.fitting import Choice, by_reason, choose_features, fit_encoder
 from ..tables.frames import flattened, match_by_position, table_of
 from ..tables.numbers import decimal_marks
 from ..tables.roles import Role, is_named_like_identifier
 from ..tables.table import Table
-from .inputs import check_not_empty, check_rows, source_mask
+from .inputs import check_not_empty, check_rows, domain_numbers
 
 
 def is_table(X: Any) -> bool:
@@ -52,7 +53,9 @@ def _as_cells(X: Any) -> np.ndarray:
     return np.asarray(X, dtype=object) if cells.dtype.kind == "U" else cells
 
 
-def fit_frames(X: pd.DataFrame, X_target: Any, is_source: np.ndarray) -> tuple[TableEncoder, list[Array]]:
+def fit_frames(
+    X: pd.DataFrame, X_target: Any, is_source: np.ndarray, batches: Sequence[np.ndarray | None]
+) -> tuple[TableEncoder, list[Array]]:
     """The encoder, the source's matrix and, if there is a target, its matrix.
 
     The target is `X_target`, or the rows of `X` that are not `is_source`.
@@ -72,7 +75,7 @@ def fit_frames(X: pd.DataFrame, X_target: Any, is_source: np.ndarray) -> tuple[T
         target.decimal_commas = commas
     choice = choose_features(source, target, source.columns, given={}, missing=[])
     _warn_of_unused_numbers(source, choice)
-    encoder, matrices = fit_encoder(source, target, choice, missing=[], notes=[])
+    encoder, matrices = fit_encoder(source, target, choice, missing=[], notes=[], batches=batches)
     encoder.decimal_commas = commas  # for later rows, which are like the target
     return encoder, matrices
 
@@ -115,7 +118,8 @@ def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
         layout, *_ = encoder.layouts_of("X", len(table.columns))
         names = dict(zip(table.columns, layout, strict=True))
     table.decimal_commas = encoder.decimal_commas
-    return encoder.encode(table.renamed(names), Gaps(), source_mask(sample_domain, len(table.frame)))
+    batches = TARGET if sample_domain is None else domain_numbers(sample_domain, len(table.frame))
+    return encoder.encode(table.renamed(names), Gaps(), batches)
 
 
 def _encode_numbers(encoder: TableEncoder, X: Array) -> Array:

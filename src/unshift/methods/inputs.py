@@ -116,6 +116,11 @@ def check_not_empty(X: Any, name: str) -> None:
 
 def source_mask(sample_domain: Any, n_rows: int) -> np.ndarray:
     """Which rows are source rows: those whose domain is zero or more, and none if it is not given."""
+    return np.broadcast_to(domain_numbers(sample_domain, n_rows) >= 0, n_rows)
+
+
+def domain_numbers(sample_domain: Any, n_rows: int) -> np.ndarray:
+    """One number for all rows, or one for each; -1 if none is given."""
     domain = np.asarray(-1 if sample_domain is None else to_numpy(sample_domain))
     if domain.dtype.kind not in "if" and not (domain.dtype.kind == "u" and domain.size):
         raise ValueError(f"sample_domain must hold numbers, negative for target rows, not {domain.dtype}.")
@@ -123,4 +128,4 @@ def source_mask(sample_domain: Any, n_rows: int) -> np.ndarray:
         raise ValueError(f"sample_domain needs one entry for each of {n_rows} rows, but has {domain.shape}.")
     if np.isnan(domain).any():
         raise ValueError("sample_domain contains NaN; every row needs a domain.")
-    return np.broadcast_to(domain >= 0, n_rows)
+    return domain

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array
+from ..core.backend import Array, matmul, single
 from ..core.rows import Moments, moments, pool_moments
-from ..core.scaling import Scaler, shrunk_towards
+from ..core.scaling import Scaled, Scaler, shrunk_towards, stacked
+from ..core.subspaces import truncated_svd
 from ..steps import Columns, SignedRoot, Step, UnitLength, chain
 
 # Of wider sparse input, only this many columns are read: those that are most often filled.
@@ -19,6 +20,8 @@ _STRAY_SIGNS = 0.05
 # A column that hardly varies in one domain is noise there. To keep it from being blown up to full size, this
 # share is added to its variance: of the domain's mean variance for proportions, or else of its own two.
 _SHARED_FLOOR, _OWN_FLOOR = 0.5, 0.05
+# One view sees the broad clusters, and the other finer detail. Many classes get one each, up to the most.
+_COMPONENTS, _MOST_COMPONENTS = {"proportions": 25, "columns": 60}, 256
 
 
 class View(NamedTuple):
@@ -86,3 +89,13 @@ class Viewed:
             Scaler.of(source.mean, source.variance + source_floor),
             Scaler.of(target.mean, target.variance + target_floor),
         )
+
+
+def principal_directions(parts: list[Scaled], view: View, n_classes: int) -> np.ndarray:
+    """Those of all the parts' rows together. Any beyond their rank are zero."""
+    rows = stacked(*parts)
+    mean = matmul(rows.T, np.full(rows.shape[0], 1 / rows.shape[0], rows.dtype))
+    count = max(_COMPONENTS[view.name], min(n_classes, _MOST_COMPONENTS))
+    variances, directions = truncated_svd(rows, mean, count)
+    is_above_rounding = variances > max(1e-6 * variances[0], 1e-12)
+    return single(directions * is_above_rounding)

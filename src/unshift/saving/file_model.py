@@ -27,6 +27,8 @@ class FileModel:
         A summary of the fitted target, to notice drift.
     method, preparation
         The names that the command used.
+    batch_columns, batch_names
+        The columns that named the batches, and each one's name by its number in `sample_domain`.
     """
 
     estimator: Any
@@ -35,6 +37,8 @@ class FileModel:
     reference: Any = None
     method: str | None = None
     preparation: str | None = None
+    batch_columns: list[str] = field(default_factory=list)
+    batch_names: dict[int, str] = field(default_factory=dict)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "set_")) or "estimator" not in vars(self):

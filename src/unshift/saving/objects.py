@@ -10,12 +10,13 @@ from scipy import sparse
 
 from ..core.backend import to_numpy
 from ..errors import InputError, listed, quoted
+from ..steps import Later
 from .records import Record
 from .tags import ESTIMATORS, KINDS, PATHS, Kind
 
 _TAGS_BY_CLASS_NAME = {path.rpartition(".")[2]: tag for tag, path in PATHS.items()}
 # Routing requests, and the rows that a default keeps in order to suggest some.
-_UNSAVED = ("_metadata_request", "_pool")
+_UNSAVED = ("_metadata_request", "_pool", "_positions")
 _PLAIN = (type(None), int, float, str, np.generic, np.ndarray, np.dtype, sparse.sparray, sparse.spmatrix)
 
 
@@ -23,6 +24,8 @@ def to_data(value: Any, where: str) -> Any:
     """`value` as plain data. `where` names it in an error."""
     if isinstance(value, _PLAIN):
         return value
+    if isinstance(value, Later):
+        return to_data(value.step, where)
     if is_torch_array(value):
         return to_numpy(value)
     if isinstance(value, type) and issubclass(value, np.generic):
@@ -37,7 +40,7 @@ def to_data(value: Any, where: str) -> Any:
         if "steps_" in fields:  # always stored, so that a file that has lost the names can be told
             fields.setdefault("feature_names_in_", None)
     else:
-        fields = {name: getattr(value, name) for name in KINDS[tag].fields.split()}
+        fields = {name: getattr(value, name) for name in f"{KINDS[tag].fields} {KINDS[tag].optional}".split()}
     return Record(tag, {name: to_data(item, f"{where}.{name}") for name, item in fields.items()})
 
 
@@ -69,6 +72,7 @@ def from_record(record: Record) -> Any:
     if _is_estimator(record.tag):
         return _estimator(kind, record)
     fields = {name: record[name] for name in KINDS[record.tag].fields.split()}
+    fields |= {name: record[name] for name in KINDS[record.tag].optional.split() if name in record.fields}
     if unknown := record.fields.keys() - fields.keys():
         raise ValueError(f"its {quoted(record.tag)} has no use for {listed(sorted(unknown))}")
     return kind(**fields)
@@ -77,7 +81,7 @@ def from_record(record: Record) -> Any:
 def _estimator(kind: type, record: Record) -> Any:
     if any(name.startswith("__") or callable(getattr(kind, name, None)) for name in record.fields):
         raise ValueError(f"it replaces a method of {record.tag}")
-    _, parameters, attributes = ESTIMATORS.get(record.tag, Kind(record.tag))  # scikit-learn's have no list
+    _, parameters, attributes, _ = ESTIMATORS.get(record.tag, Kind(record.tag))  # scikit-learn's have no list
     is_fitted = not record.fields.keys().isdisjoint(attributes.split())
     record.require(*parameters.split(), *(attributes.split() if is_fitted else []))
     # A constructor only stores its parameters, and gives defaults to those that are newer than the file.

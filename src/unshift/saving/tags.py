@@ -12,6 +12,7 @@ class Kind(NamedTuple):
     path: str  # of the class, below `unshift`
     fields: str = ""
     fitted: str = ""  # for an estimator: what it has once it is fitted
+    optional: str = ""  # fields that a file may lack, which then have their defaults
 
 
 _FITTED = "steps_ encoder_ n_features_in_ feature_names_in_"
@@ -24,6 +25,7 @@ STEPS = {
     "chain": Kind("steps.tree.Chain", "steps"),
     "concatenate": Kind("steps.tree.Concatenate", "steps"),
     "weighted-sum": Kind("steps.tree.WeightedSum", "steps weights"),
+    "largest": Kind("steps.tree.Largest", "steps"),
     "branches": Kind("steps.tree.Branches", "steps names"),
     "pick": Kind("steps.tree.Pick", "path"),
     "columns": Kind("steps.entries.Columns", "positions"),
@@ -47,6 +49,7 @@ STEPS = {
     "neighbour-average": Kind(
         "steps.kernels.NeighbourAverage", "own embedding points probabilities share n_neighbors softening"
     ),
+    "neighbour-distance": Kind("steps.kernels.NeighbourDistance", "points n_neighbors"),
     "interpolate": Kind("steps.lookup.Interpolate", "points values n_neighbors softening"),
     "lookup": Kind("steps.lookup.Lookup", "own keys values"),
     "forest": Kind("steps.forest.Forest", "columns thresholds left_leaves leaves"),
@@ -57,12 +60,15 @@ STEPS = {
 
 INPUTS = {
     "file-model": Kind(
-        "saving.file_model.FileModel", "estimator reading label_names reference method preparation"
+        "saving.file_model.FileModel",
+        "estimator reading label_names reference method preparation",
+        optional="batch_columns batch_names",
     ),
     "table-encoder": Kind(
         "tables.encoder.TableEncoder",
         "numbers categories texts left_out source_columns layouts source_fill target_fill centre scale "
         "missing decimal_commas identifiers percents sizes",
+        optional="batch_fills",
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),

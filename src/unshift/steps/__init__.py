@@ -6,11 +6,11 @@ Saved models hold steps, so what a step computes never changes. Other behaviour 
 from .entries import AppendOne, AsColumns, Clip, Columns, Double, Flatten, Power, Scale, Shift, SignedRoot
 from .foreign import Foreign
 from .forest import Forest
-from .kernels import KernelProduct, NeighbourAverage, ScaledKernelProduct
+from .kernels import KernelProduct, NeighbourAverage, NeighbourDistance, ScaledKernelProduct
 from .linear import ClippedLinear, Linear, UnitLinear
 from .lookup import Interpolate, Lookup
 from .normalise import Softmax, UnitLength, UnitSum
-from .tree import Branches, Chain, Concatenate, PerDomain, Pick, Step, WeightedSum, chain
+from .tree import Branches, Chain, Concatenate, Largest, Later, PerDomain, Pick, Step, WeightedSum, chain, run
 
 __all__ = [
     "AppendOne",
@@ -27,9 +27,12 @@ __all__ = [
     "Forest",
     "Interpolate",
     "KernelProduct",
+    "Largest",
+    "Later",
     "Linear",
     "Lookup",
     "NeighbourAverage",
+    "NeighbourDistance",
     "PerDomain",
     "Pick",
     "Power",
@@ -44,4 +47,5 @@ __all__ = [
     "UnitSum",
     "WeightedSum",
     "chain",
+    "run",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.backend import Array, like, to_numpy
-from ..core.graph import nearest
+from ..core.graph import chords, nearest
 from ..core.kernel_rows import KernelRows
 from ..core.kernels import Kernel
 from ..core.probabilities import normalised
@@ -37,6 +37,18 @@ class ScaledKernelProduct(Step):
 
     def __call__(self, rows: Array) -> Array:
         return self.kernel.product(rows, self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourDistance(Step):
+    """One column: a unit row's distance from the farthest of its `n_neighbors` nearest points."""
+
+    points: np.ndarray  # of unit length
+    n_neighbors: int
+
+    def __call__(self, rows: Array) -> Array:
+        cosines, _ = nearest(rows, like(self.points, rows), self.n_neighbors)
+        return like(chords(cosines.min(1, keepdims=True)), rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial, reduce
+from typing import Any
 
-from ..core.backend import Array, like, stack
+from ..core.backend import Array, like, namespace, stack
 from ..core.blocks import map_rows
 
 
@@ -50,6 +51,14 @@ class Concatenate(_Several):
         return stack([step(rows) for step in self.steps], axis=1)
 
 
+class Largest(_Several):
+    """The largest of the steps' results, entry by entry."""
+
+    def __call__(self, rows: Array) -> Array:
+        results = [step(rows) for step in self.steps]
+        return reduce(namespace(results[0]).maximum, results)
+
+
 @dataclass(frozen=True, eq=False)
 class WeightedSum(_Several):
     """The sum of the steps' results, each times its weight."""
@@ -86,6 +95,31 @@ class Pick(Step):
         return rows
 
 
+class Later(Step):
+    """A step that is made when it is first used, saved or pickled, so that a fit need not pay for it."""
+
+    def __init__(self, make: Callable[..., Step]) -> None:
+        self._make = make
+
+    def given(self, **more: Any) -> "Later":
+        """Another, made with more arguments."""
+        return Later(partial(self._make, **more))
+
+    @cached_property
+    def step(self) -> Step:
+        return self._make()
+
+    @property
+    def width(self) -> int:
+        return self.step.width
+
+    def __call__(self, rows: Array) -> Array:
+        return self.step(rows)
+
+    def __reduce__(self) -> tuple:
+        return Chain, ([self.step],)
+
+
 @dataclass(frozen=True, eq=False)
 class PerDomain:
     """The root of a model's steps: one tree for source rows, and one for target rows."""
@@ -108,9 +142,12 @@ class PerDomain:
         return PerDomain(chain(self.source, later.source), chain(self.target, later.target))
 
     def apply(self, rows: Array, source: bool) -> Array:
-        """The result for any number of checked rows, in their precision. Lazy for a Dask array."""
-        step = self.source if source else self.target
-        return map_rows(partial(_in_own_precision, step), rows, step.width)
+        return run(self.source if source else self.target, rows)
+
+
+def run(step: Step, rows: Array) -> Array:
+    """The result for any number of checked rows, in their precision. Lazy for a Dask array."""
+    return map_rows(partial(_in_own_precision, step), rows, step.width)
 
 
 def _in_own_precision(step: Step, rows: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,11 @@ from .text import Vocabulary
 
 # A column is in another unit than the source's if its values are this many times larger or smaller.
 _OTHER_UNIT = 10
+
+# The number of each row's batch, or of all rows': zero or more in the source, and negative in the target.
+Batches: TypeAlias = np.ndarray | float
+# The numbers for a domain as a whole, which no batch has.
+SOURCE, TARGET = np.inf, -np.inf
 
 
 @dataclass
@@ -56,6 +61,8 @@ class TableEncoder:
         The orders of columns that a table without a header may have; the source's come first.
     source_fill, target_fill
         What replaces an empty number in each domain.
+    batch_fills
+        The same for each batch by its number, where a domain has several.
     centre, scale
         Beside text, whose rows have length one, these bring the numbers to the same size.
     missing
@@ -83,6 +90,7 @@ class TableEncoder:
     identifiers: list[str] = field(default_factory=list)
     percents: tuple[str, ...] = ()
     sizes: np.ndarray | None = None
+    batch_fills: dict[float, np.ndarray] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         roles = {"numbers": self.numbers, "categories": self.categories, "texts": self.texts}
@@ -148,10 +156,10 @@ class TableEncoder:
                 )
         return first
 
-    def encode(self, table: Table, gaps: Gaps, is_source: np.ndarray | bool = False) -> Any:
+    def encode(self, table: Table, gaps: Gaps, batches: Batches = TARGET) -> Any:
         """The matrix of a table whose columns bear our names. The table loses its numeric columns."""
         words = [text.encode(self.read_texts(table, column, gaps)) for column, text in self.texts.items()]
-        return self.complete(table, self.read_numbers(table, with_text=bool(words)), words, gaps, is_source)
+        return self.complete(table, self.read_numbers(table, with_text=bool(words)), words, gaps, batches)
 
     def read_texts(self, table: Table, column: str, gaps: Gaps) -> list[str]:
         texts = list(table.text(column, self.missing))
@@ -174,15 +182,15 @@ class TableEncoder:
                 X[:, c] *= 100
         return X
 
-    def complete(
-        self, table: Table, X: np.ndarray, words: list[Any], gaps: Gaps, is_source: np.ndarray | bool
-    ) -> Any:
+    def complete(self, table: Table, X: np.ndarray, words: list[Any], gaps: Gaps, batches: Batches) -> Any:
         """The matrix, from its numbers and words: gaps are filled, and the categories are added."""
-        is_source = np.broadcast_to(is_source, len(X))
+        numbers, owners = np.unique(batches, return_inverse=True)
+        fills = np.array([self._fill_of(number) for number in numbers.tolist()])
+        owners = np.broadcast_to(owners, len(X))
         for c in np.flatnonzero(np.isnan(X[:, : len(self.numbers)].sum(axis=0))):
             empty = np.isnan(X[:, c])
             gaps.empty[self.numbers[c]] += int(empty.sum())
-            X[empty, c] = np.where(is_source[empty], self.source_fill[c], self.target_fill[c])
+            X[empty, c] = fills[owners[empty], c]
         start, indicators = len(self.numbers), []
         for column, levels in self.categories.items():
             cells = table.text(column, self.missing)
@@ -200,3 +208,6 @@ class TableEncoder:
             return X
         numbers = sparse.csr_array(X if self.centre is None else (X - self.centre) / self.scale)
         return sparse.hstack([numbers, *indicators, *words], format="csr")
+
+    def _fill_of(self, batch: float) -> np.ndarray:
+        return self.batch_fills.get(batch, self.source_fill if batch >= 0 else self.target_fill)

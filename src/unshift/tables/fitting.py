@@ -1,6 +1,6 @@
 """Learn an encoder from a source and a target whose columns bear the same names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..core.rows import Moments
 from ..core.scaling import spreads
 from ..errors import Cure, InputError, listed, quoted
 from .categories import levels_of
-from .encoder import Gaps, TableEncoder
+from .encoder import SOURCE, TARGET, Gaps, TableEncoder
 from .numbers import mean_sizes, medians, percent_columns
 from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_code
 from .table import Table
@@ -71,9 +71,17 @@ def choose_features(
 
 
 def fit_encoder(
-    source: Table, target: Table | None, choice: Choice, missing: list[str], notes: list[str]
+    source: Table,
+    target: Table | None,
+    choice: Choice,
+    missing: list[str],
+    notes: list[str],
+    batches: Sequence[np.ndarray | None] = (None, None),
 ) -> tuple[TableEncoder, list[Any]]:
-    """The encoder, and a matrix for each table that there is. The tables lose their numeric columns."""
+    """The encoder, and a matrix for each table that there is. The tables lose their numeric columns.
+
+    `batches` has each table's numbers for its rows, if it has any.
+    """
     tables = [source] if target is None else [source, target]
     numbers, texts = choice.named(Role.NUMBER), choice.named(Role.TEXT)
     features = [column for column, role in choice.roles.items() if role in FEATURE_ROLES]
@@ -101,9 +109,11 @@ def fit_encoder(
     gaps = [Gaps() for _ in tables]
     words = [_fit_text(encoder, column, tables, gaps) for column in texts]
     for n, table in enumerate(tables):
-        matrices[n] = encoder.complete(
-            table, matrices[n], [each[n] for each in words], gaps[n], is_source=n == 0
-        )
+        own = batches[n]
+        if own is not None:
+            _fit_batches(encoder, matrices[n][:, : len(numbers)], own)
+        of_rows = (SOURCE, TARGET)[n] if own is None else own
+        matrices[n] = encoder.complete(table, matrices[n], [each[n] for each in words], gaps[n], of_rows)
         notes += gaps[n].notes(table.name)
     return encoder, matrices
 
@@ -121,6 +131,14 @@ def _fit_numbers(encoder: TableEncoder, source: np.ndarray, target: np.ndarray, 
         encoder.centre = np.nanmean(source, axis=0)
         spread = spreads(Moments(len(source), encoder.centre, np.nanvar(source, axis=0)))
         encoder.scale = spread * np.sqrt(len(encoder.numbers))
+
+
+def _fit_batches(encoder: TableEncoder, rows: np.ndarray, batches: np.ndarray) -> None:
+    numbers, counts = np.unique(batches, return_counts=True)
+    for number in numbers[counts >= _FEWEST_FOR_MEDIAN].tolist() if len(numbers) > 1 else []:
+        own = medians(rows[batches == number], fewest=_FEWEST_FOR_MEDIAN)
+        usual = encoder.source_fill if number >= 0 else encoder.target_fill
+        encoder.batch_fills[number] = np.where(np.isnan(own), usual, own)
 
 
 def _fit_text(encoder: TableEncoder, column: str, tables: list[Table], gaps: list[Gaps]) -> list[Any]:

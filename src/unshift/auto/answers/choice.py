@@ -1,5 +1,7 @@
 """Which rows to ask about: those whose answers would most lower the doubt about all the others."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core.backend import double, matmul, single, solver
@@ -30,6 +32,23 @@ def choose_rows(pool: Pool, has_classes: bool, count: int) -> np.ndarray:
         rest = np.setdiff1d(np.arange(pool.n_rows), np.concatenate([chosen, pool.answered]))
         chosen = np.concatenate([chosen, rng.permutation(rest)])
     return chosen[:count]
+
+
+def take_turns(batches: list[tuple[Any, Any]], has_classes: bool, count: int) -> np.ndarray:
+    """The same among several pools, each with its rows' positions. More doubt earns more turns."""
+    claims, owners = [], []
+    for place, (pool, _) in enumerate(batches):
+        outputs = pool.outputs if pool.learnt is None else pool.learnt
+        doubt = np.mean(1 - outputs.max(1).clip(max=1)) + constants.LEAST_DOUBT if has_classes else 1
+        turns = len(pool.answered) + np.arange(min(count, pool.n_rows - len(pool.answered)))
+        claims.append(doubt * pool.n_rows / (2 * turns + 1))  # Sainte-Laguë's rule for seats
+        owners.append(np.full(len(turns), place))
+    order = np.concatenate(owners)[np.argsort(-np.concatenate(claims), kind="stable")][:count]
+    chosen = np.zeros(len(order), int)
+    for place in np.unique(order):
+        pool, positions = batches[place]
+        chosen[order == place] = positions[choose_rows(pool, has_classes, int(np.sum(order == place)))]
+    return chosen
 
 
 def _doubts(pool: Pool, features: Features) -> np.ndarray:

@@ -28,3 +28,9 @@ def remember(step: Step, rows: Array, answers: np.ndarray, is_missed: np.ndarray
         allowed /= np.count_nonzero(copies[is_needed])
     kept = np.flatnonzero(is_needed & (copies <= allowed))
     return Lookup(step, keys[kept], means[kept]) if len(kept) else step
+
+
+def as_familiar(novelty: Step, rows: Array) -> Step:
+    """`novelty`, but 0 for these rows, whose classes are known."""
+    keys = np.unique(map_rows(row_keys, rows))
+    return Lookup(novelty, keys, np.zeros(len(keys)))

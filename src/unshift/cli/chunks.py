@@ -19,16 +19,17 @@ from ..io.table_pair import identifier_frame, output_identifiers
 from ..methods.frames import encode
 from ..saving.file_model import FileModel
 from ..tables.cells import match_names
-from ..tables.encoder import Gaps, TableEncoder
+from ..tables.encoder import TARGET, Gaps, TableEncoder
 from ..tables.frames import is_numbered, match_by_position
 from ..tables.roles import Role, infer_roles, is_named_like_identifier
 from ..tables.table import Table
+from .naming import Naming
 
 _CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
 
 
 @dataclass
-class Batch:
+class Chunk:
     """Some rows as the estimator's matrix, with their identifiers and any labels that they came with."""
 
     X: Any
@@ -36,10 +37,11 @@ class Batch:
     truth: Labels | None
     notes: list[str]
     gaps: Gaps = field(default_factory=Gaps)
+    batches: np.ndarray | float | None = None
 
 
 @dataclass
-class BatchEncoder:
+class ChunkEncoder:
     """Encodes each chunk of one table. `names` maps the table's column names to the model's."""
 
     reading: TableEncoder
@@ -47,15 +49,20 @@ class BatchEncoder:
     identifiers: list[str]
     label_names: list[str]
     classes: np.ndarray | None
+    naming: Naming
 
     @classmethod
-    def for_table(cls, head: Table, model: FileModel, options: ReadOptions) -> "BatchEncoder":
+    def for_table(cls, head: Table, model: FileModel, options: ReadOptions, naming: Naming) -> "ChunkEncoder":
         asked = [head.find(name, "--id") for name in options.id]
         labels = match_names(model.label_names, head.columns)
         reading = model.reading
         if not isinstance(reading, TableEncoder) or _was_fitted_unnamed(reading, head):
             dropped = [head.find(name, "--drop") for name in options.drop]
-            reading = _numeric_reading(head, model, {*asked, *dropped, *labels.values()})
+            reading = _numeric_reading(
+                head,
+                model,
+                {*asked, *dropped, *match_names(naming.columns, head.columns).values(), *labels.values()},
+            )
         reading = replace(reading, missing=reading.missing + options.missing)
         names = reading.names_in(head)
         names |= {theirs: ours for ours, theirs in labels.items() if theirs not in names}
@@ -68,18 +75,22 @@ class BatchEncoder:
             or guesses.get(column) is Role.IDENTIFIER
         ]
         identifiers = output_identifiers(head, found, asked)
-        return cls(reading, names, identifiers, model.label_names, getattr(model, "classes_", None))
+        return cls(reading, names, identifiers, model.label_names, getattr(model, "classes_", None), naming)
 
     def columns_as_typed(self) -> set[str]:
         wordy = {*self.reading.categories, *self.reading.texts, *self.label_names}
-        return {*self.identifiers, *(theirs for theirs, ours in self.names.items() if ours in wordy)}
+        return {
+            *self.identifiers,
+            *self.naming.columns,
+            *(theirs for theirs, ours in self.names.items() if ours in wordy),
+        }
 
-    def __call__(self, table: Table) -> Batch:
+    def __call__(self, table: Table) -> Chunk:
         ours, gaps, notes = table.renamed(self.names), Gaps(), list(table.notes)
         truth = target_labels(ours, self.label_names, self.classes, self.reading.missing, [])
-        return Batch(
-            self.reading.encode(ours, gaps), identifier_frame(table, self.identifiers), truth, notes, gaps
-        )
+        batches = self.naming.numbers(table, table.name)
+        X = self.reading.encode(ours, gaps, TARGET if batches is None else batches)
+        return Chunk(X, identifier_frame(table, self.identifiers), truth, notes, gaps, batches)
 
 
 def as_file_model(model: Any) -> FileModel:
@@ -95,30 +106,36 @@ def as_file_model(model: Any) -> FileModel:
     return FileModel(model, ArrayReading(model.n_features_in_))
 
 
-def read_batches(data: Input, model: FileModel, options: ReadOptions) -> Iterator[Batch]:
-    reading, classes = model.reading, getattr(model, "classes_", None)
+def read_chunks(data: Input, model: FileModel, options: ReadOptions, naming: Naming) -> Iterator[Chunk]:
+    reading = model.reading
     if isinstance(reading, ImageReading) != (data.format == "images"):
         fitted_on = "images" if isinstance(reading, ImageReading) else "rows of a table or an array"
         raise InputError(f"{data.path} does not suit this model, which labels {fitted_on}")
     if data.is_table:
         file = data.open_table(options)
-        encoder = BatchEncoder.for_table(file.head, model, options)
+        encoder = ChunkEncoder.for_table(file.head, model, options, naming)
         width = len(file.head.columns) + encoder.reading.n_levels
         size = min(_CELLS_A_CHUNK // width + 1, _MOST_TEXTS if encoder.reading.texts else _MOST_ROWS)
         typed = encoder.columns_as_typed() | set(filter(is_named_like_identifier, file.head.columns))
         yield from (encoder(table) for table in file.chunks(typed, size) if len(table.frame))
         return
+    batches = naming.numbers(None, str(data.path))
+    yield from (replace(chunk, batches=batches) for chunk in _array_chunks(data, model))
+
+
+def _array_chunks(data: Input, model: FileModel) -> Iterator[Chunk]:
+    reading, classes = model.reading, getattr(model, "classes_", None)
     if isinstance(reading, ImageReading):
         images, matrix = list_images(data.path, [str(name) for name in model.classes_])
         matrix.X = embed(images, reading.encoder)
-        yield from _matrix_batches(matrix, classes)
+        yield from _matrix_chunks(matrix, classes)
     elif isinstance(reading, ArrayReading):
         matrix = read_matrix(data.path, data.part, model.label_names[:1], "target", reading)
         matrix.X = reading.conform(matrix)
-        yield from _matrix_batches(matrix, classes)
+        yield from _matrix_chunks(matrix, classes)
     else:
-        for batch in _matrix_batches(_matrix_as_table(data, reading, model.label_names), classes):
-            yield replace(batch, X=encode(reading, batch.X, None))
+        for chunk in _matrix_chunks(_matrix_as_table(data, reading, model.label_names), classes):
+            yield replace(chunk, X=encode(reading, chunk.X, None))
 
 
 def _matrix_as_table(data: Input, encoder: TableEncoder, label_names: list[str]) -> Matrix:
@@ -137,14 +154,14 @@ def _matrix_as_table(data: Input, encoder: TableEncoder, label_names: list[str])
     return matrix
 
 
-def _matrix_batches(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Batch]:
+def _matrix_chunks(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Chunk]:
     identifiers = (
         pd.DataFrame(index=range(matrix.X.shape[0])) if matrix.identifiers is None else matrix.identifiers
     )
     for rows in track(row_slices(matrix.X, least=4096), "Labelling"):
         labels = matrix.labels and matrix.labels.rows(rows)
         truth = target_labels(labels, labels.columns, classes, (), []) if labels else None
-        yield Batch(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
+        yield Chunk(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
 
 
 def _was_fitted_unnamed(encoder: TableEncoder, head: Table) -> bool:

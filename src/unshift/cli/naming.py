@@ -1,0 +1,66 @@
+"""Which of a saved model's batches each later row belongs to."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listed, quoted
+from ..io.batches import batch_names
+from ..saving.file_model import FileModel
+from ..tables.categories import positions
+from ..tables.cells import match_names
+from ..tables.table import Table
+
+
+class Naming(NamedTuple):
+    """Without `names`, the model has one target, and every row is taken for one of its rows."""
+
+    columns: list[str]
+    names: dict[float, str]  # by number, with the target's first
+    like: float | None  # the batch of rows that name none
+
+    @classmethod
+    def of(cls, model: FileModel, column: str | None, like: str | None) -> "Naming":
+        targets = list(getattr(model, "target_batches_", []))
+        if len(targets) < 2:
+            if column or like:
+                raise InputError("this model has only one target batch; leave out --batch and --like")
+            return cls([], {}, None)
+        names = {n: model.batch_names.get(n, f"{n:g}") for n in (*targets, *model.source_weights_)}
+        naming = cls([column] if column else model.batch_columns, names, None)
+        if like is None:
+            return naming
+        if np.isnan(number := naming._numbers(pd.Series([like]))[0]):
+            raise InputError(f"--like: the model has no batch {quoted(like)}; it has {naming._known()}")
+        return naming._replace(like=number)
+
+    def _numbers(self, names: pd.Series) -> np.ndarray:
+        """NaN for a name that the model lacks. One that both domains have is the target's."""
+        numbers = {name: number for number, name in reversed(self.names.items())}
+        return np.array([*numbers.values(), np.nan])[positions(pd.Categorical(names), list(numbers))]
+
+    def _known(self) -> str:
+        return listed([name for number, name in self.names.items() if number < 0], 12)
+
+    def numbers(self, table: Table | None, file_name: str) -> np.ndarray | float | None:
+        """The rows' `sample_domain`. A file that is no `table` cannot name any."""
+        if not self.names:
+            return None
+        has_columns = table is not None and len(match_names(self.columns, table.columns)) == len(self.columns)
+        if table is None or not self.columns or not has_columns:
+            if self.like is None:
+                raise InputError(
+                    f"the model keeps the batches {self._known()} apart, but {file_name} does not say which its "
+                    "rows are from; name the column with --batch, or one batch for all rows with --like"
+                )
+            return self.like
+        names = batch_names(table, self.columns)
+        numbers = self._numbers(names)
+        if self.like is None and (is_new := np.isnan(numbers)).any():
+            raise InputError(
+                f"{file_name} has the batch {listed(names[is_new].unique())}, but the model knows only "
+                f"{self._known()}; run `unshift adapt` with this file as the target, or name a batch that "
+                "was measured in the same way with --like"
+            )
+        return np.where(np.isnan(numbers), self.like or 0, numbers)
