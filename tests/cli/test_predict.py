@@ -17,7 +17,7 @@ def model(unshift, tables):
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
 @pytest.mark.parametrize("rows_a_chunk", [7, 20])
 def test_chunks_give_the_predictions_of_the_fit(suffix, rows_a_chunk, model, unshift, tables, monkeypatch):
-    monkeypatch.setattr("unshift.cli.batches._MOST_ROWS", rows_a_chunk)
+    monkeypatch.setattr("unshift.cli.chunks._MOST_ROWS", rows_a_chunk)
     later = tables[1].iloc[:, ::-1].rename(columns={"x1": "X1"})
     later.to_csv("later.csv")
     later.to_parquet("later.parquet")
@@ -37,7 +37,7 @@ def test_drift_is_reported_with_its_column(model, unshift, tables):
 
 
 def test_a_late_mistake_leaves_no_output(model, unshift, tables, monkeypatch):
-    monkeypatch.setattr("unshift.cli.batches._MOST_ROWS", 10)
+    monkeypatch.setattr("unshift.cli.chunks._MOST_ROWS", 10)
     tables[1].assign(x2=[*tables[1].x2[:-1], "oops"]).to_csv("later.csv", index=False)
     status, _, err = unshift("predict model.unshift later.csv -o again.csv")
     assert status == 2

@@ -58,7 +58,7 @@ def test_the_commands_model_of_images(folder, tmp_path, monkeypatch):
         (tmp_path / "later" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "later" / name).touch()
     monkeypatch.setattr(
-        "unshift.cli.batches.embed",
+        "unshift.cli.chunks.embed",
         lambda _, encoder: asked.append(encoder) or np.load(folder / "later-embeddings.npy"),
     )
     found = predicted_by_command(folder / "images.unshift", tmp_path / "later", tmp_path)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.blocks import sample_indices
 from ..core.class_shares import counted_shares
 from ..core.probabilities import normalised
 from ..core.progress import track
@@ -67,6 +68,12 @@ class Adaptation:
         each = [self.classifiers.weights_at(distance) for distance in (self.comparison.before, self._after)]
         weights = np.average(each, axis=0, weights=[1 - self.corrected_share, self.corrected_share])
         return weights * (1 - self.aligner_weights.sum())
+
+    def dissent(self) -> float:
+        """How much of the probability the members alone, on corrected rows, would put elsewhere."""
+        rows = sample_indices(len(self.probabilities), constants.DISSENT_ROWS)
+        votes = apply(self.classifiers.vote(self.correction, self._after), self._target.whole_rows[rows])
+        return float(np.abs(votes - self.probabilities[rows]).sum(1).mean() / 2)
 
     def _link_target(self) -> tuple[float, float]:
         """How far rows are wide, and how far classes cluster. Either makes the graph worth building."""

@@ -67,6 +67,9 @@ class AutoAdapter(Classifier, Default):
         How far above chance neighbours share a class; 0 if no shift was looked into.
     source_accuracies_, weights_ : dict from a member's name to float
         Its balanced accuracy on held-out source rows, and its share of the vote on the target.
+    evidence_ : dict
+        What `diagnose` needs: whether the target `differs` beyond chance, the vote's `held_out_accuracy` on
+        `held_out_rows` of the source, and the members' `dissent` from the final probabilities.
     source_weights_ : dict from a source batch's number to float from 0 to 1
     target_batches_ : list of the target batches' numbers
         With several, shares are means over all rows and `weights_` is the first's. See `for_batch`.
@@ -127,6 +130,16 @@ class AutoAdapter(Classifier, Default):
         self._record(members, adaptation)
         self._pool = self._make_pool(shared, target, adaptation, after) if domains.adapting else None
         differs = adaptation is not None and adaptation.comparison.differs
+        held_out = source.held_out
+        is_right = members.held_out_vote().argmax(1) == source.labels[held_out.rows]
+        self.evidence_ = {
+            "differs": bool(differs or target.conversion or not target.is_usual.all()),
+            "held_out_rows": len(is_right),
+            "held_out_accuracy": float(np.average(is_right, weights=held_out.weights))
+            if len(is_right)
+            else 0.0,
+            "dissent": adaptation.dissent() if adaptation is not None and differs else 0.0,
+        }
         self.explanation_ = self._state_finding(domains, target, differs) + self._details(adaptation)
         if adaptation is None:
             return kept.add(source, target, {}, 0, None) if domains.adapting else None

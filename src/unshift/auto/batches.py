@@ -9,17 +9,11 @@ from ..core.blocks import sample_rows, take_rows
 from ..core.rows import Moments, moments, pool_moments
 from ..core.subspaces import orthonormal
 from ..methods.domains import Domains
+from ..methods.record import rows_by_batch
 from . import constants
 from .bulk import Bulk
 from .evidence import is_gap_beyond_chance
 from .source import Source
-
-
-def rows_by_batch(batches: np.ndarray) -> dict[float, np.ndarray]:
-    """Each batch's rising positions, by its number. The first batch is the one nearest to zero."""
-    order = np.argsort(np.abs(batches), kind="stable")
-    parts = np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
-    return {batches[part[0]].item(): part for part in parts}
 
 
 class Likeness:

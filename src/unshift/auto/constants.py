@@ -41,8 +41,6 @@ UNIT_AGREEMENT = 1.5
 
 # Up to FOLDED_ROWS, every row is held out in turn. Of a larger source, about HELD_OUT_ROWS are enough.
 FOLDS, FOLDED_ROWS, HELD_OUT_ROWS = 4, 2400, 2000
-# A row's replicates lie within this share of the distance to its neighbour of that rank.
-REPLICATE_DISTANCE, MOST_REPLICATES = 0.2, 25
 # The factors tried in calibration. Wider ones would let a few lucky rows make a member certain.
 SHARPNESSES = np.geomspace(0.5, 8, 13)
 # Added to each probability in calibration, which bounds what one wrong label can cost.
@@ -126,6 +124,8 @@ CLASS_EVIDENCE, AMOUNT_EVIDENCE = (1, 1.25), (1.2, 2)
 DRIFT_COMPONENTS = 30
 # Rescaling each column adds noise, so it must fit better than an offset alone by this factor.
 GAIN_MARGIN = 1.25
+# Enough rows to see how far the members dissent from the final vote.
+DISSENT_ROWS = 300
 # The span of measured columns over which rows count as wide.
 WIDE_COLUMNS = (128, 256)
 # Narrow rows are aligned over this span of purity, and of the target's distance from the source's region.
@@ -198,6 +198,20 @@ LEAST_SKILL = 0.15
 UNANIMITY, FULL_SPREAD_IF_UNANIMOUS = (0.75, 0.9), (0.85, 0.95)
 # The power of a wholly lopsided count in the tilt. It must outweigh votes that assume equal shares.
 TILT_POWER = 5
+
+# The ranges of amounts
+
+# Their width follows the prediction's size from this many held-out rows on, but keeps this part of its mean.
+SLOPED_ROWS, LEAST_WIDTH = 100, 0.3
+# How many held-out errors a model keeps.
+KEPT_ERRORS = 1000
+# What is added to the squared error, in held-out ones: for any shift, and over this span of the target's
+# distance from the source. Between spectrometers, the corrected error is about 1.5 times the held-out one.
+SHIFT_ERROR, FAR_ERROR, FAR_DISTANCE = 0.3, 1.25, (1.1, 2)
+# The members' added disagreement counts in place of the latter if it is more, up to this much.
+MOST_DISAGREEMENT = 4
+# Beside answers' own errors, that reckoning counts as this many of them.
+ERROR_PRIOR_ANSWERS = 6
 
 # The target's graph
 

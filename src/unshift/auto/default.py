@@ -49,6 +49,7 @@ class Default(TakesAnswers, Transformer, Predictor):
     shift: str
     shift_: str
     adaptation_weight_: float
+    evidence_: dict[str, Any]
     # Written by `fit` and saved, so that an older model describes the algorithm that made it.
     explanation_: list[str]
     unanswered_: Self | None
@@ -92,9 +93,10 @@ class Default(TakesAnswers, Transformer, Predictor):
             How much each source row of `X` counts beside the others. One with a weight of 0 is left out.
         """
         given = {"sample_weight": sample_weight, "y_target": y_target}
-        return self._fit_checked(check_domains(X, y, X_target, sample_domain, tables=True, **given))
+        return self._fit_and_record(check_domains(X, y, X_target, sample_domain, tables=True, **given))
 
     def _fit_checked(self, domains: Domains, **options: Any) -> Self:
+        self.__dict__.pop("target_values_", None)  # the copies have no use for an earlier fit's
         self._check_settings()
         check_batch_count(domains)
         if domains.answers is not None:
@@ -198,7 +200,7 @@ class Default(TakesAnswers, Transformer, Predictor):
         model.__dict__.update(self.get_params(deep=False))
         if self._copies and self.unanswered_ is not None:
             model.unanswered_ = self.unanswered_.for_batch(number)
-        model.target_batches_ = [number]
+        model.target_batches_ = [number] if self.target_batches_ else []
         return model
 
     def _copy_for(self, number: float) -> Self:
@@ -211,9 +213,10 @@ class Default(TakesAnswers, Transformer, Predictor):
         return next((each for each in self._copies if number in each.target_batches_), self)
 
     def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
-        if sample_domain is None and self.target_batches_:
-            sample_domain = self.target_batches_[0]
-        return super()._apply(X, sample_domain, method)
+        return super()._apply(X, self._or_first(sample_domain), method)
+
+    def _or_first(self, sample_domain: Any) -> Any:
+        return self.target_batches_[0] if sample_domain is None and self.target_batches_ else sample_domain
 
     def _told_apart(self, numbers: np.ndarray) -> np.ndarray:
         is_apart = np.where(numbers >= 0, bool(self._source_corrections), len(self.target_batches_) > 1)
@@ -232,11 +235,6 @@ class Default(TakesAnswers, Transformer, Predictor):
         if (steps := self._novelty_steps if method == "novelty" else self._feature_steps) is None:
             raise ValueError(f"This model was saved before unshift had `{method}`; fit it again.")
         return steps
-
-    @property
-    def has_novelty(self) -> bool:
-        """False for a model that was saved by a release without `novelty` and `transform`."""
-        return self._novelty_steps is not None
 
     def novelty(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
         """One number a row, from 0; above 1, it is unlike the source's classes. Used as `predict` is."""

@@ -3,10 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from ..core.graph import nearest_distances
+from ..core.graph import MOST_REPLICATES, linked_groups, replicate_links
 from ..core.probabilities import fit_sharpness
 from . import constants
 
@@ -71,17 +69,13 @@ def replicate_groups(
     Those lie far nearer than most neighbours, or are neighbours with the very same, rare amount.
     """
     n_rows = len(points)
-    distances, ends = nearest_distances(points[sought], points, constants.MOST_REPLICATES + 1)
-    is_close = distances < constants.REPLICATE_DISTANCE * distances.max(axis=1, keepdims=True)
+    ends, is_close = replicate_links(points[sought], points)
     starts = np.broadcast_to(sought[:, None], ends.shape)
     if not labels.any():
         _, amounts, counts = np.unique(truth, axis=0, return_inverse=True, return_counts=True)
-        is_close |= (amounts[starts] == amounts[ends]) & (
-            counts[amounts[starts]] <= constants.MOST_REPLICATES
-        )
-    links = sparse.coo_array((np.ones(is_close.sum()), (starts[is_close], ends[is_close])), (n_rows, n_rows))
-    _, groups = connected_components(links, directed=False)
+        is_close |= (amounts[starts] == amounts[ends]) & (counts[amounts[starts]] <= MOST_REPLICATES)
+    groups = linked_groups(starts[is_close], ends[is_close], n_rows)
     # A group that holds much of a class is a cluster, which could not be held out.
     sizes = np.bincount(groups)[groups]
-    is_cluster = sizes > np.minimum(np.bincount(labels)[labels] / 2, constants.MOST_REPLICATES)
+    is_cluster = sizes > np.minimum(np.bincount(labels)[labels] / 2, MOST_REPLICATES)
     return np.where(np.bincount(groups, is_cluster)[groups] > 0, n_rows + np.arange(n_rows), groups)

@@ -1,12 +1,15 @@
 """The default regressor."""
 
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
+from array_api_compat import is_dask_array
 
-from ..core.backend import double
+from ..core.backend import Array, double, like, to_numpy
 from ..methods.base import Regressor
 from ..methods.domains import Domains
+from ..methods.inputs import domain_numbers
 from ..steps import Double, PerDomain, Step, chain
 from . import constants
 from .answers.amounts import learn_amounts
@@ -15,6 +18,7 @@ from .answers.pool import Pool, principal_embedding
 from .corrected import CorrectedRows
 from .default import Default
 from .drift import Drift, find_drift
+from .intervals import Errors, allowance, growth, with_answers
 from .members import apply, blend
 from .regressors import Regressors
 from .sources import Sources
@@ -46,6 +50,9 @@ class AutoRegressor(Regressor, Default):
         The root mean square of what was taken off the columns, in standard deviations. 0 if nothing was.
     source_scores_, weights_ : dict from a member's name to float
         Its R² on held-out source rows, and its share of each prediction on the target.
+    evidence_ : dict
+        Whether the target `differs` beyond chance, and the `growth` that is expected of the error on
+        `held_out_rows` of the source, in the light of so many `answers`.
     source_weights_, target_batches_
         As in `AutoAdapter`.
     unanswered_ : AutoRegressor or None
@@ -80,11 +87,18 @@ class AutoRegressor(Regressor, Default):
         self.source_scores_ = {
             m.name: score for m, score in zip(regressors.members, scores.tolist(), strict=True)
         }
+        self._errors = tuple(Errors.of(regressors))
         return regressors, sources, constants.REGRESSION_ROWS
 
     def _adapt(self, domains: Domains, shared: Regressors, target: Target, kept: CorrectedRows) -> int | None:
         source, members = shared.source, shared
         self.adaptation_weight_ = self.drift_ = 0.0
+        self.evidence_ = {
+            "differs": False,
+            "held_out_rows": len(source.held_out.rows),
+            "growth": 1.0,
+            "answers": 0,
+        }
         self._pool = drift = place = None
         of_source = of_target = members.vote()
         weights = members.weights
@@ -118,13 +132,57 @@ class AutoRegressor(Regressor, Default):
         adapted = [blend(list(pair), [1 - share, share]) for pair in pairs]
         predicted = np.array([apply(step, double(target.probes)) for step in adapted])
         weights = regressors.weights_on_target(predicted, drift.distance)
+        self.evidence_["differs"] = differs = bool(drift.differs or target.conversion)
+        self.evidence_["growth"] = growth(regressors, predicted, weights, drift.distance, differs)
         return chain(target.conversion, blend(adapted, weights)), weights
 
     def _teach(self, model: Self, domains: Domains, answered: Answered | None) -> None:
         assert model._pool is not None
-        if answered is not None:
-            step, model._pool = learn_amounts(model._pool, answered, domains.y, self.estimator)
-            model.steps_ = PerDomain(model.steps_.source, step)
+        if answered is None:
+            return
+        learnt = learn_amounts(model._pool, answered, domains.y, self.estimator)
+        model.steps_, model._pool = PerDomain(model.steps_.source, learnt.step), learnt.pool
+        errors = Errors(*self._errors)
+        factor = with_answers(model.evidence_["growth"], errors, learnt.left_out, learnt.answers)
+        model.evidence_ = model.evidence_ | {"growth": factor, "answers": len(learnt.answers)}
+        model._errors = tuple(
+            errors._replace(least=np.where((learnt.answers < 0).any(0), -np.inf, errors.least))
+        )
+
+    def predict_interval(self, X: Any, level: float = 0.9, sample_domain: Any = None) -> tuple[Array, Array]:
+        """`(low, high)` in the shape of `predict`, between which about this share of the true amounts lie."""
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise ValueError(f"level must be between 0 and 1, such as 0.9, but is {level!r}.")
+        predicted = self.predict(X, sample_domain)
+        sizes = self._scales(predicted, sample_domain, float(level)) * self._error_record().size_at(
+            float(level)
+        )
+        columns = to_numpy(predicted).reshape(sizes.shape)
+        ends = np.maximum(columns - sizes, np.minimum(self._error_record().least, columns)), columns + sizes
+        low, high = (end.reshape(predicted.shape) for end in ends)
+        return (low, high) if is_dask_array(predicted) else (like(low, predicted), like(high, predicted))
+
+    def likely_errors(self, X: Any, count: int = 20) -> np.ndarray:
+        """(count, n_rows, n_outputs): sizes of error on these target rows, which are all equally likely."""
+        sizes = np.quantile(self._error_record().sizes, (np.arange(count) + 0.5) / count, axis=0)
+        return sizes[:, None] * np.asarray(self._scales(self.predict(X), None, None))
+
+    def _error_record(self) -> Errors:
+        if not hasattr(self, "_errors"):
+            raise ValueError("This model was saved before unshift had `predict_interval`; fit it again.")
+        return Errors(*self._errors)
+
+    def _scales(self, predicted: Array, sample_domain: Any, level: float | None) -> Array:
+        """Each row's scale of error. With a `level`, it allows for how few answers that rests on."""
+        n_rows, errors = predicted.shape[0], self._error_record()
+        numbers, places = np.unique(
+            domain_numbers(self._or_first(sample_domain), n_rows), return_inverse=True
+        )
+        factors = np.ones(len(numbers))
+        for place in np.flatnonzero(numbers < 0):
+            evidence = self._copy_for(numbers[place]).evidence_
+            factors[place] = evidence["growth"] * (allowance(evidence["answers"], level) if level else 1)
+        return errors.scales(to_numpy(predicted).reshape(n_rows, -1)) * factors[places].reshape(-1, 1)
 
     def _details(self) -> list[str]:
         members = ", ".join(

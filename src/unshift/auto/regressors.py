@@ -23,6 +23,7 @@ class Regressors:
     Attributes
     ----------
     units : the scaler from the labels to the standard units that members predict in
+    is_signed : which outputs have a negative label
     in_own_units : the step back, to the labels' shape too
     members, errors, weights : with their held-out squared errors
     """
@@ -31,6 +32,7 @@ class Regressors:
         y = domains.y.reshape(len(domains.y), -1)
         y = Bulk.of(y).tame(y, constants.WILD_LABEL_REACH)
         mean, spread = y.mean(0), spreads(moments(y))
+        self.is_signed = (y < 0).any(0)
         self.units = Scaler(mean, 1 / spread)
         self.in_own_units = chain(Scale(spread), Shift(mean), Flatten() if domains.y.ndim == 1 else None)
         self._near_range = Clip(*map(self.units.standardise, bounds(y, constants.OUTPUT_MARGIN)))

@@ -5,9 +5,10 @@ import numpy as np
 from ..core.backend import Array, to_numpy
 from ..core.blocks import sample_indices, sample_rows, take_rows
 from ..methods.domains import Domains, with_source_rows
+from ..methods.record import rows_by_batch
 from ..steps import Step
 from . import constants
-from .batches import Likeness, rows_by_batch
+from .batches import Likeness
 from .source import Source, draw
 from .source_correction import correct_batches, corrected_rows
 from .source_weights import weigh_batches

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..io.options import ReadOptions
+from ..io.options import Needs, ReadOptions
 from .console import conclude, progress_bars
 from .estimators import Recipe, check_device, method_name
 from .parameters import AnswerFiles, Device, Json, Output, Probabilities, Reading, Scheduler, Shift, Unknown
@@ -62,24 +62,26 @@ def adapt(
     recipe.check_default("--batch", options.batch)
     check_device(device, scheduler)
 
-    from ..diagnosis.drift import ColumnValues
     from ..io.files import check_outputs, whole_file
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
     from .features import feature_rows
-    from .job import label_target
+    from .job import keep_target_cells, label_target
     from .predictions import with_identifiers
     from .reading import input_paths, read
-    from .verdict import add_verdict, is_quick_to_diagnose, report_page
+    from .verdict import add_verdict, ask_command, diagnosis_of, report_page
 
     check_outputs([output, save, report, features], input_paths(source, target_file, answers or [], options))
     check_result_path(output)
     check_result_path(features)
     # Every output stays a draft until all of them are complete.
     with ExitStack() as drafts, cluster(scheduler), progress_bars():
-        domains = read(source, target_file, answers or [], options, scheduler, by_batch=recipe.is_default)
-        domains.read_rows = None  # frees the target's cells for the fit
+        domains = read(
+            source, target_file, answers or [], options, scheduler, Needs(batches=recipe.is_default)
+        )
+        if not report:
+            domains.read_rows = None  # frees the target's cells for the fit
         check_result_path(output, domains.X_target.shape[0])
         check_result_path(features, domains.X.shape[0] + domains.X_target.shape[0])
         outcome = label_target(domains, recipe, device, probabilities)
@@ -90,8 +92,10 @@ def adapt(
                 f"These labels only scored. To learn from them, add --answers {quote(target_file or source)}"
             )
         rows = with_identifiers(domains.identifiers, outcome.predicted)
-        if report or (method == "auto" and is_quick_to_diagnose(domains)):
-            diagnosis = add_verdict(outcome, domains)
+        if report or method == "auto" or domains.batches is not None:
+            command = ask_command(source, target_file, answers or [], options)
+            diagnosis = diagnosis_of(outcome, domains, command, in_full=report is not None)
+            add_verdict(outcome, diagnosis)
         else:
             outcome.lines.append("To see how far to trust the result, add --report report.html.")
         if report:
@@ -100,7 +104,7 @@ def adapt(
         if features:
             write_results(feature_rows(outcome, domains), drafts.enter_context(whole_file(features)))
         if save:
-            outcome.model.reference = ColumnValues.of(domains.X_target)
+            keep_target_cells(outcome.model, domains)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
         if output or not as_json:
             write_results([rows], output and drafts.enter_context(whole_file(output)))

@@ -28,8 +28,9 @@ def choose_questions(
 def keep_answers(predicted: pd.DataFrame, answers: Labels, is_regression: bool) -> None:
     """Give every answered row its answer. A model cannot, where another row has the very same cells."""
     if is_regression:
+        values = answers.values.reshape(len(answers.values), -1)  # and their ranges have no width
         predicted[predicted.columns] = predicted.astype(float)
-        predicted.loc[answers.rows] = answers.values.reshape(len(answers.values), -1)
+        predicted.loc[answers.rows] = np.tile(values, predicted.shape[1] // values.shape[1])
         return
     predicted.loc[answers.rows, "prediction"] = answers.values
     names = np.char.add("probability_", answers.values.astype(str))
@@ -47,7 +48,7 @@ def describe_answers(
     if classes is None:
         error = summary["error_on_answers"] = score.absolute_error / score.rows
         change = summary["mean_change_by_answers"] = float(
-            np.mean(np.abs(after.to_numpy() - before.to_numpy()))
+            np.mean(np.abs(after[before.columns].to_numpy() - before.to_numpy()))
         )
         moved = f"They moved the predictions by {change:.4g}."
         return summary, f"{learnt}, which were missed by {error:.4g} on average. {moved}"

@@ -1,12 +1,14 @@
 """Read new rows for a fitted model, a chunk at a time, so that memory does not grow with the file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..core.backend import dense
 from ..core.blocks import row_slices
 from ..core.progress import track
 from ..errors import InputError, counted
@@ -16,12 +18,13 @@ from ..io.inputs import Input
 from ..io.labels import Labels, target_labels
 from ..io.options import ReadOptions
 from ..io.table_pair import identifier_frame, output_identifiers
-from ..methods.frames import encode
+from ..methods.frames import cells_of, encode
 from ..saving.file_model import FileModel
 from ..tables.cells import match_names
 from ..tables.encoder import TARGET, Gaps, TableEncoder
 from ..tables.frames import is_numbered, match_by_position
 from ..tables.roles import Role, infer_roles, is_named_like_identifier
+from ..tables.sample import Cells, watched_columns
 from ..tables.table import Table
 from .naming import Naming
 
@@ -38,6 +41,7 @@ class Chunk:
     notes: list[str]
     gaps: Gaps = field(default_factory=Gaps)
     batches: np.ndarray | float | None = None
+    cells: Callable[[np.ndarray], Cells] | None = None  # of some rows of a table, as they were read
 
 
 @dataclass
@@ -78,7 +82,12 @@ class ChunkEncoder:
         return cls(reading, names, identifiers, model.label_names, getattr(model, "classes_", None), naming)
 
     def columns_as_typed(self) -> set[str]:
-        wordy = {*self.reading.categories, *self.reading.texts, *self.label_names}
+        wordy = {
+            *self.reading.categories,
+            *self.reading.texts,
+            *watched_columns(self.reading),
+            *self.label_names,
+        }
         return {
             *self.identifiers,
             *self.naming.columns,
@@ -89,8 +98,17 @@ class ChunkEncoder:
         ours, gaps, notes = table.renamed(self.names), Gaps(), list(table.notes)
         truth = target_labels(ours, self.label_names, self.classes, self.reading.missing, [])
         batches = self.naming.numbers(table, table.name)
-        X = self.reading.encode(ours, gaps, TARGET if batches is None else batches)
-        return Chunk(X, identifier_frame(table, self.identifiers), truth, notes, gaps, batches)
+        X = self.reading.encode(replace(ours), gaps, TARGET if batches is None else batches)
+        identifiers = identifier_frame(table, self.identifiers)
+        return Chunk(
+            X,
+            identifiers,
+            truth,
+            notes,
+            gaps,
+            batches,
+            lambda rows: Cells.of_table(ours.rows(rows), self.reading),
+        )
 
 
 def as_file_model(model: Any) -> FileModel:
@@ -135,7 +153,13 @@ def _array_chunks(data: Input, model: FileModel) -> Iterator[Chunk]:
         yield from _matrix_chunks(matrix, classes)
     else:
         for chunk in _matrix_chunks(_matrix_as_table(data, reading, model.label_names), classes):
-            yield replace(chunk, X=encode(reading, chunk.X, None))
+            yield replace(
+                chunk, X=encode(reading, chunk.X, None), cells=partial(_cells_of_matrix, reading, chunk.X)
+            )
+
+
+def _cells_of_matrix(encoder: TableEncoder, X: Any, rows: np.ndarray) -> Cells:
+    return cells_of(encoder, pd.DataFrame(dense(X[rows])), np.arange(len(rows)))
 
 
 def _matrix_as_table(data: Input, encoder: TableEncoder, label_names: list[str]) -> Matrix:
@@ -185,5 +209,6 @@ def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableEn
                 f"{head.name} has {counted(len(names), 'numeric column')} but the model has {width:,}; "
                 "the widths must be the same, so leave out others with --drop or --id"
             )
-    fill = model.reference.mean if model.reference else np.full(width, np.nan)
+    kept = next(iter(model.references().values()), None)
+    fill = kept.mean if kept and len(kept.mean) == width else np.full(width, np.nan)
     return TableEncoder(names, source_columns=names, layouts=[layout], source_fill=fill, target_fill=fill)

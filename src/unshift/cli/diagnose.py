@@ -1,11 +1,12 @@
 """`unshift diagnose`: describe the shift between a source and a target, without writing labels."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..io.options import ReadOptions
+from ..io.options import Needs, ReadOptions
 from .console import conclude, progress_bars
 from .estimators import Recipe, build
 from .parameters import AnswerFiles, Json, Reading, Scheduler, Shift
@@ -28,32 +29,32 @@ def diagnose(
     Parameters
     ----------
     source
-        The labelled data, in any form that `unshift adapt` reads.
+        The earlier data, in any form that `unshift adapt` reads. Without labels, only the shift is described.
     target_file
-        The new data. Any labels that it has are not used, unless --answers names it.
+        The new data. Its labels, if any, check the predictions, and teach nothing unless --answers names it.
     report
         Also write an HTML page, with pictures and the rows to check first.
     """
-    from ..diagnosis.diagnose import diagnose as find_shift
+    from ..diagnosis.examination import examine
+    from ..diagnosis.inputs import predictions_of
     from ..io.files import check_outputs, whole_file
     from ..io.partitions import cluster
     from .reading import input_paths, read
-    from .verdict import report_page
+    from .verdict import ask_command, case_of, report_page
 
     options = options or ReadOptions()
     check_outputs([report], input_paths(source, target_file, answers or [], options))
     with cluster(scheduler), progress_bars():
-        domains = read(source, target_file, answers or [], options, scheduler)
-        model = None
-        if domains.task == "classification":
+        domains = read(source, target_file, answers or [], options, scheduler, Needs(labels=bool(answers)))
+        case = case_of(domains)
+        if domains.label_names:
             model, _ = build(Recipe(shift=shift), domains.task)
             model.fit(domains.X, domains.y, X_target=domains.X_target, **domains.for_fit())
-        names = domains.feature_names
-        found = find_shift(
-            domains.X, domains.y, domains.X_target, model=model, feature_names=names, task=domains.task
-        )
+            case = replace(case, has_classes=domains.task == "classification", model=model)
+            case.predicted = predictions_of(model, case)
+        found = replace(examine(case), ask_command=ask_command(source, target_file, answers or [], options))
         if report:
             with whole_file(report) as draft:
-                draft.write_text(report_page(found, domains, "auto" if found.classes else ""), "utf-8")
+                draft.write_text(report_page(found, domains, "auto" if domains.label_names else ""), "utf-8")
     summary = found.to_dict() | ({"report": report} if report else {}) | {"notes": domains.notes}
     conclude(summary, [str(found), *([f"Wrote {report}"] if report else [])], as_json=as_json)

@@ -3,12 +3,14 @@
 from copy import copy
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..auto.default import Default
 from ..errors import InputError
 from ..io.domains import Domains, classes_of
 from ..saving.file_model import FileModel
+from ..tables.sample import ColumnValues
 from .asking import describe_answers, keep_answers
 from .estimators import Recipe, build, on_device
 from .predictions import predictions
@@ -21,8 +23,10 @@ def label_target(
     domains: Domains, recipe: Recipe, device: str | None = None, probabilities: bool = False
 ) -> Outcome:
     answers, is_regression = domains.answers, domains.task == "regression"
-    if probabilities and is_regression:
-        raise InputError("--probabilities: the label holds amounts, which have none; leave the option out")
+    if probabilities and is_regression and not recipe.is_default:
+        raise InputError(
+            "--probabilities: only the default method gives ranges of amounts; leave the option out"
+        )
     estimator, prepare = build(recipe, domains.task)
     X, X_target = on_device(domains.X, device), on_device(domains.X_target, device)
     estimator.fit(X, domains.y, X_target=X_target, **domains.for_fit())
@@ -45,8 +49,23 @@ def label_target(
     if outcome.score(predicted, domains.truth).rows:
         stages.append(Stage("_without_adaptation", _UNADAPTED, _unadapted(estimator, domains)))
         outcome.add_scores(domains, stages)
-    outcome.add_batches(domains)
     return outcome
+
+
+def keep_target_cells(model: FileModel, domains: Domains) -> None:
+    """Have a table's model check later rows against the target's own cells, and not against its matrix."""
+    if domains.samples is None:
+        return
+    _, cells = domains.cells()
+    kept = model.estimator.target_values_
+    for number in kept:
+        numbers = domains.sampled_batches
+        rows = (
+            np.arange(len(cells)) if len(kept) == 1 or numbers is None else np.flatnonzero(numbers == number)
+        )
+        is_whole = len(kept) == 1 or (numbers is not None and len(rows))
+        if is_whole:
+            kept[number] = ColumnValues.of(cells.rows(rows), is_table=True)
 
 
 def _unanswered(fitted: Any, recipe: Recipe, domains: Domains) -> pd.DataFrame:

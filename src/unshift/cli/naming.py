@@ -51,8 +51,8 @@ class Naming(NamedTuple):
         if table is None or not self.columns or not has_columns:
             if self.like is None:
                 raise InputError(
-                    f"the model keeps the batches {self._known()} apart, but {file_name} does not say which its "
-                    "rows are from; name the column with --batch, or one batch for all rows with --like"
+                    f"the model keeps the batches {self._known()} apart, but {file_name} does not say "
+                    "which its rows are from; name the column with --batch, or one batch for all with --like"
                 )
             return self.like
         names = batch_names(table, self.columns)

@@ -31,7 +31,10 @@ Shift = Annotated[
     ),
 ]
 Probabilities = Annotated[
-    bool, Parameter(help="Add a column with each class's probability.", show_default=False)
+    bool,
+    Parameter(
+        help="Add each class's probability, or for amounts the ends of a 90% range.", show_default=False
+    ),
 ]
 Unknown = Annotated[
     str | None,

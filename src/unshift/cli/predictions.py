@@ -14,20 +14,27 @@ _DECIMALS = 4
 def predictions(
     estimator: Any, X: Any, label_names: list[str], probabilities: bool = False, **domain: Any
 ) -> pd.DataFrame:
-    """The output's columns for some rows: `prediction`, and for classes `confidence` and `probabilities`."""
+    """The output's columns for some rows: `prediction`, for classes `confidence`, and what options add."""
     if hasattr(estimator, "classes_") and hasattr(estimator, "predict_proba"):
         labels, confidence = _labels_with_confidence(estimator, X, **domain)
         found = pd.DataFrame({"prediction": labels, "confidence": confidence.astype(float).round(_DECIMALS)})
         if getattr(estimator, "unknown", None) is not None:
             found["novelty"] = _rounded_up(np.asarray(to_numpy(estimator.novelty(X, **domain)), float))
         return found.join(_probabilities(estimator, X, **domain)) if probabilities else found
-    if probabilities:
+    if probabilities and not hasattr(estimator, "predict_interval"):
         raise InputError("--probabilities: this model gives none; leave the option out")
-    values = np.asarray(to_numpy(estimator.predict(X, **domain))).reshape(X.shape[0], -1)
+    found = {"prediction": estimator.predict(X, **domain)}
+    if probabilities:
+        found["low"], found["high"] = estimator.predict_interval(X, **domain)
+    return pd.concat([_amounts(name, values, label_names) for name, values in found.items()], axis=1)
+
+
+def _amounts(name: str, values: Any, label_names: list[str]) -> pd.DataFrame:
+    values = np.asarray(to_numpy(values)).reshape(values.shape[0], -1)
     if values.shape[1] == 1:
-        return pd.DataFrame(values, columns=["prediction"])
-    names = label_names or [str(n + 1) for n in range(values.shape[1])]
-    return pd.DataFrame(values, columns=[f"prediction_{name}" for name in names])
+        return pd.DataFrame(values, columns=[name])
+    labels = label_names or [str(n + 1) for n in range(values.shape[1])]
+    return pd.DataFrame(values, columns=[f"{name}_{label}" for label in labels])
 
 
 def _rounded_up(novelty: np.ndarray) -> np.ndarray:

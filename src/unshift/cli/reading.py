@@ -6,7 +6,7 @@ from pathlib import Path
 from ..io.answers import with_answers
 from ..io.domains import Domains
 from ..io.inputs import Input
-from ..io.options import ReadOptions
+from ..io.options import ALL_NEEDS, Needs, ReadOptions
 from ..io.pairs import read_domains
 from ..io.partitions import read_lazy_domains
 from .console import note
@@ -24,10 +24,10 @@ def read(
     answers: Sequence[str],
     options: ReadOptions,
     scheduler: str | None = None,
-    by_batch: bool = True,
+    needs: Needs = ALL_NEEDS,
 ) -> Domains:
     """Also prints the notes on how they were read."""
-    domains = (read_domains if scheduler is None else read_lazy_domains)(source, target, options, by_batch)
+    domains = (read_domains if scheduler is None else read_lazy_domains)(source, target, options, needs)
     domains = with_answers(domains, answers, target or source, options)
     note(domains.notes)
     return domains

@@ -30,6 +30,7 @@ class Score:
                     classes
                 )
             return cls(rows, int(is_right.sum()))
+        predicted = predicted.filter(regex="^prediction")
         if truth.values.size != rows * predicted.shape[1]:
             return cls()
         errors = predicted.to_numpy()[truth.rows] - truth.values.reshape(rows, -1)

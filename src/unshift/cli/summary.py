@@ -1,12 +1,15 @@
 """What is said of a job, for scripts and for people."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..auto.default import Default
+from ..diagnosis.accuracy import class_codes
+from ..diagnosis.measured import measure_classes
+from ..diagnosis.summary import class_lines
 from ..errors import counted, quoted
 from ..io.domains import Domains
 from ..io.labels import Labels
@@ -87,22 +90,20 @@ class Outcome:
             lines[qualifier] = score.line(is_regression, qualifier)
         self.summary["scored_rows"] = score.rows
         self.lines += lines.values()
+        if not is_regression:
+            self._add_class_scores(domains.truth)
         if score.rows < len(self.predicted):
             no_answer = "" if domains.answers is None else " and no answer"
             self.lines.append(f"Scored on the {counted(score.rows, 'target row')} with a label{no_answer}.")
 
-    def add_batches(self, domains: Domains) -> None:
-        """A line for each of the target's batches, if it has several."""
-        if domains.batches is None or domains.batches.target.min() == -1:
-            return
-        found = self.summary["batches"] = []
-        for number in self.model.estimator.target_batches_:
-            rows = domains.batches.target == number
-            predicted = self.predicted[rows]
-            facts = {"name": domains.batches.names[number], "rows": len(predicted)}
-            facts["shift"] = self.model.estimator.for_batch(number).shift_
-            if "novelty" in predicted:
-                facts["unknown_rows"] = int(np.sum(predicted["novelty"] > 1))
-            if (score := self.score(predicted, domains.truth and domains.truth.among(rows))).rows:
-                facts |= score.figures(domains.task == "regression")
-            found.append(facts)
+    def _add_class_scores(self, truth: Labels | None) -> None:
+        assert truth is not None
+        classes, predicted = self.model.classes_, self.predicted[truth.rows]
+        codes = class_codes(predicted["prediction"].to_numpy(), classes)
+        measured = measure_classes(codes, predicted["confidence"].to_numpy(), truth.values, classes)
+        facts = asdict(measured)
+        self.summary |= {
+            name: facts[name] for name in ("balanced_accuracy", "roc_area") if facts[name] is not None
+        }
+        self.summary["class_scores"] = facts["classes"]
+        self.lines += class_lines(measured)

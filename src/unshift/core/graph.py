@@ -16,6 +16,8 @@ _ONE_WAY_WEIGHT = 0.2
 _SELF_WEIGHT = 0.3
 # Rounds of label propagation. Rows that are more links apart than this have little to say of each other.
 _ROUNDS = 8
+# A row's replicates lie within this share of the distance to its neighbour of that rank.
+_REPLICATE_DISTANCE, MOST_REPLICATES = 0.2, 25
 # A squared distance under this share of a row's squared length is float64's rounding.
 _ROUNDING = 1e-12
 
@@ -49,6 +51,20 @@ def nearest_distances(queries: np.ndarray, rows: np.ndarray, count: int) -> tupl
     lengths = squared_lengths(queries)[:, None]
     squares = lengths - closeness
     return np.sqrt(np.where(squares > _ROUNDING * lengths, squares, 0)), found
+
+
+def replicate_links(queries: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's nearest `rows`, and which of those lie so much nearer than most that they repeat it."""
+    distances, ends = nearest_distances(queries, rows, MOST_REPLICATES + 1)
+    return ends, distances < _REPLICATE_DISTANCE * distances.max(axis=1, keepdims=True)
+
+
+def linked_groups(starts: np.ndarray, ends: np.ndarray, n_rows: int) -> np.ndarray:
+    """A number for each row, which it shares with all that these links lead to."""
+    from scipy.sparse.csgraph import connected_components
+
+    links = sparse.coo_array((np.ones(len(starts)), (starts, ends)), (n_rows, n_rows))
+    return connected_components(links, directed=False)[1]
 
 
 def neighbour_links(

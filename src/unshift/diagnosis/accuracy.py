@@ -1,91 +1,138 @@
-"""Estimates a model's accuracy on the target from how far the reference classifiers back its labels."""
+"""A model's accuracy on the target: the judge's probability for its labels, in a range that alarms widen."""
 
-from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from ..core.probabilities import balanced_accuracy, normalised
-from .embeddings import Embeddings, circularity
-from .findings import Accuracy
-from .references import Reference, settled_labels
+from ..tables.cells import as_text
+from .judge import Known, Shown
+from .ranges import DEVIATIONS, Range, with_hits
 
-# An embedding in which the target lies a fifth farther off than the source does counts half.
-_NEARNESS_POWER = 4
-# Fitted on public data and checked by leaving each family of it out; `unshift bench trust` measures them.
-_BLAME_PER_DISSENT = 3
-_LEAST_MARGIN, _MARGIN_PER_DOUBT = 0.05, 1.1
+# These were set on public data; `unshift bench trust` measures the result.
+# The chance that an unfamiliar row is of no known class.
+_NEW_CLASS = 0.7
+# The range reaches this far beyond the sampling error, since no probability is perfectly calibrated.
+_LEAST_MARGIN = 0.01
+# Under a shift, it reaches down by this much, and this part of the change in the class mix, ...
+_SHIFT_MARGIN, _PER_MIX_CHANGE = 0.05, 0.5
+# ... in full once the judge's doubt and its held-out errors add up to this: clear classes can be counted.
+_OVERLAP = 0.15
+# It also reaches down by these parts of the members' dissent, and of the sure but unfamiliar rows.
+_PER_DISSENT, _PER_UNFAMILIAR = 0.4, 0.4
+# It reaches up by these parts of the expected mistakes, and of those rows.
+_UP_PER_MISTAKE, _UP_PER_UNFAMILIAR = 0.35, 0.5
+# Answers are believed to mend the labels that they changed, give or take this part of them.
+_PER_CHANGED = 0.3
+# A class counts as present if it is expected to have this part of its share of the source.
+_PRESENT = 0.25
+# Added to the variance of being right, which a small sample may put at none.
+_LEAST_VARIANCE = 0.02
 
 
-class Evidence(NamedTuple):
-    """What can be known about a model's labels without the true ones."""
+class Estimate(NamedTuple):
+    """For some of the target's rows. `shares` and `caught` are each class's, in all and labelled as it."""
 
-    held_out: float  # the reference classifiers' accuracy on the source, in the target's class mix
-    guessing: float  # the accuracy of a guess, as far as the features have no signal
-    support: float  # the probability that they give the labels, over what they give their own on the source
-    dissent: float  # how often they differ from the labels after settling into the target's clusters
-    mutual_dissent: float  # how often they then differ from each other
-    discord: float  # how much more often they differ from each other unsettled than on the source
-    circularity: float
-    distance: float  # from 0, if the target as given is as near to the source as the source itself, to 1
-    n_rows: float  # the size of a single sample that is as noisy as these two
+    accuracy: Range
+    shares: np.ndarray
+    caught: np.ndarray
+    chances: np.ndarray  # that the model is right, for the fair sample
+    of_scored: np.ndarray  # the same for rows with a label
+    hits: np.ndarray  # whether it was
 
 
-def gather(
-    embeddings: Embeddings, references: list[Reference], labels: np.ndarray, predicted: np.ndarray
-) -> Evidence:
-    """`references` are from the two embeddings as given, and then from the two aligned ones."""
-    counts = np.bincount(labels)
-    usual, shares = normalised(counts), normalised(np.bincount(predicted, minlength=len(counts)))
-    as_predicted = (shares / counts)[labels]
-    # An embedding counts as far as it brings the target as near to the source as the source is to itself.
-    ratios = [as_predicted @ each.source_distance / each.target_distance for each in references]
-    nearness = np.minimum(ratios, 1)
-    trust = nearness**_NEARNESS_POWER + 1e-30
-    source = np.average([each.source for each in references], axis=0, weights=trust)
-    target = np.average([each.target for each in references], axis=0, weights=trust)
+def class_codes(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's place among the classes, or -1. The command reads them as text, so True is "True"."""
+    codes, distinct = pd.factorize(np.ravel(labels))
+    places = {as_text(name): place for place, name in enumerate(classes.tolist())}
+    return np.array([places.get(as_text(name), -1) for name in distinct.tolist()], int)[codes]
 
-    # Features that say little about the classes say as little about their mix.
-    chance = 1 / len(counts)
-    belief = np.clip(2 * (balanced_accuracy(source, labels) - chance) / (1 - chance), 0, 1)
-    # Equal shares make up half of the prior, or labelling every row alike would confirm itself.
-    prior = belief * shares + (1 - belief) * usual + chance
-    source, target = (normalised((prior * side) ** 2) for side in (source, target))  # an average is timid
-    weights = ((belief * target.mean(axis=0) + (1 - belief) * usual) / counts)[labels]
 
-    settled = settled_labels(embeddings.aligned, references, prior)
-    on_source = np.mean([as_predicted @ (each.source.argmax(1) == source.argmax(1)) for each in references])
-    on_target = np.mean([each.target.argmax(1) == target.argmax(1) for each in references])
-    return Evidence(
-        held_out=float(weights @ (source.argmax(axis=1) == labels)),
-        guessing=float((1 - belief) * usual @ shares),
-        support=float(target[np.arange(len(predicted)), predicted].mean() / (weights @ source.max(axis=1))),
-        dissent=float(np.mean([each != predicted for each in settled])),
-        mutual_dissent=float(np.mean([a != b for a, b in combinations(settled, 2)])),
-        discord=float(max(on_source - on_target, 0)),
-        circularity=circularity(usual, shares),
-        distance=float(1 - nearness[:2].max()),
-        n_rows=float(1 / (weights @ weights + 1 / len(predicted))),
+def estimate_accuracy(shown: Shown, codes: np.ndarray, known: Known) -> Estimate:
+    """For one batch, in the light of its answers. `codes` are the model's labels, with -1 for unknown."""
+    judge, rest = shown.judge, shown.is_open
+    probabilities = judge.predict_proba(shown.rows)
+    chances = _chances(probabilities, codes, shown.novelty)
+    if not shown.is_learnt.any() or judge.unanswered_ is None:
+        accuracy = _guess(judge, probabilities[rest], chances[rest], shown.novelty[rest])
+    else:
+        accuracy = _after_answers(shown, known, probabilities, codes)
+
+    caught = np.where(codes[:, None] == np.arange(probabilities.shape[1]), probabilities, 0)
+    hits = codes[shown.is_scored] == class_codes(shown.labels(known.scoring, shown.is_scored), judge.classes_)
+    shares = probabilities[shown.is_drawn].mean(0), caught[shown.is_drawn].mean(0)
+    return Estimate(accuracy, *shares, chances[rest], chances[shown.is_scored], hits)
+
+
+def _chances(probabilities: np.ndarray, codes: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+    is_new = _NEW_CLASS * (novelty > 1)
+    return np.where(codes < 0, is_new, (1 - is_new) * probabilities[np.arange(len(codes)), codes])
+
+
+def _guess(judge: Any, probabilities: np.ndarray, chances: np.ndarray, novelty: np.ndarray) -> Range:
+    """Without any label."""
+    evidence, estimate = judge.evidence_, float(chances.mean())
+    confidence = probabilities.max(1)
+    variance = max(confidence.mean() * (1 - confidence.mean()), _LEAST_VARIANCE)
+    noise = DEVIATIONS * np.sqrt(variance * (1 / len(chances) + 1 / max(evidence["held_out_rows"], 1)))
+    unfamiliar = np.mean(confidence * (novelty > 1))
+    down = noise + _LEAST_MARGIN + _PER_UNFAMILIAR * unfamiliar
+    up = noise + _LEAST_MARGIN + _UP_PER_UNFAMILIAR * unfamiliar
+    if evidence["differs"]:
+        overlap = min((2 - confidence.mean() - evidence["held_out_accuracy"]) / _OVERLAP, 1)
+        mix_change = _mix_change(probabilities, judge.source_shares_)
+        down += overlap * (_SHIFT_MARGIN + _PER_MIX_CHANGE * mix_change) + _PER_DISSENT * evidence["dissent"]
+        up += _UP_PER_MISTAKE * (1 - estimate)
+    return Range(estimate, estimate - down, estimate + up).clipped()
+
+
+def _mix_change(probabilities: np.ndarray, usual: np.ndarray) -> float:
+    """The share of rows that would have to change class, beyond what sampling gives on average."""
+    chance = np.sqrt(usual / (2 * np.pi * len(probabilities))).sum()
+    return float(max(np.abs(probabilities.mean(0) - usual).sum() / 2 - chance, 0))
+
+
+def _after_answers(shown: Shown, known: Known, probabilities: np.ndarray, codes: np.ndarray) -> Range:
+    """The answers check the judge as it was without them. What they then changed is added to that."""
+    judge, rest, learnt = shown.judge, shown.is_open, shown.is_learnt
+    before = judge.unanswered_.predict_proba(shown.rows)
+    novelty = judge.unanswered_.novelty(shown.rows)
+    chances = _chances(before, before.argmax(1), novelty)
+    old_codes = class_codes(judge.unanswered_.classes_, judge.classes_)[before.argmax(1)]
+    hits = old_codes[learnt] == class_codes(shown.labels(known.learnt, learnt), judge.classes_)
+    guess = _guess(judge.unanswered_, before[rest], chances[rest], novelty[rest])
+    checked = with_hits(guess, chances[rest], chances[learnt], hits)
+
+    gains = _chances(probabilities, codes, shown.novelty) - _chances(probabilities, old_codes, shown.novelty)
+    doubt = np.hypot(
+        sampling_error(checked.estimate, rest.sum()), _PER_CHANGED * np.mean((codes != old_codes)[rest])
     )
+    moved = checked.mapped(min(float(gains[rest].mean()), 1 - checked.estimate))
+    return moved.widened(doubt, doubt).clipped()
 
 
-def estimate_accuracy(evidence: Evidence) -> Accuracy:
-    """The references' held-out accuracy, less the part of their lost support that is the model's fault.
+def sampling_error(accuracy: float, n_rows: int) -> float:
+    return float(DEVIATIONS * np.sqrt(max(accuracy * (1 - accuracy), _LEAST_VARIANCE) / n_rows))
 
-    Labels that get as much support as the references' own do on the source should be right as often. Support
-    is lost both where the model is wrong and where it has adapted better than they could; their dissent
-    after settling into the target's clusters tells which.
-    """
-    # Without any signal, leaving a row out turns the rest against it, and scores worse than guessing.
-    held_out = float(np.clip(evidence.held_out, evidence.guessing, 1))
-    lost, dissent = 1 - evidence.support, evidence.dissent
-    # Where the references agree with each other and not with the model, the fault is the model's.
-    least = min(lost, max(dissent - evidence.mutual_dissent, 0))
-    wrong = np.clip(_BLAME_PER_DISSENT * dissent * lost, least, max(lost, dissent))
-    estimate = float(np.clip(held_out * (1 - wrong), evidence.guessing, 1))
 
-    rate = np.clip(estimate, 0.05, 0.95)
-    noise = 1.645 * (rate * (1 - rate) / evidence.n_rows) ** 0.5
-    doubt = evidence.discord + evidence.circularity * evidence.distance
-    margin = float(np.hypot(noise, _LEAST_MARGIN + _MARGIN_PER_DOUBT * doubt))
-    return Accuracy(estimate, max(estimate - margin, 0.0), min(estimate + margin, 1.0), held_out)
+def pooled(estimates: list[Estimate], sizes: list[int]) -> Estimate:
+    """Of several batches. Their ranges are averaged, as their mistakes may well go together."""
+    accuracy, shares, caught = (np.average([each[n] for each in estimates], 0, sizes) for n in range(3))
+    rows = (np.concatenate([each[n] for each in estimates]) for n in range(3, 6))
+    return Estimate(Range(*accuracy.tolist()), shares, caught, *rows)
+
+
+def with_scores(found: Estimate, measured: float, n_scored: int, n_rows: int) -> Range:
+    """The accuracy on all `n_rows`, of which some were `measured`."""
+    if not n_scored:
+        return found.accuracy
+    rest = with_hits(found.accuracy, found.chances, found.of_scored, found.hits)
+    noise = sampling_error(rest.estimate, max(n_rows - n_scored, 1))
+    share = n_scored / n_rows
+    return rest.widened(noise, noise).clipped().mapped(share * measured, 1 - share)
+
+
+def expected_recalls(found: Estimate, usual: np.ndarray) -> dict[int, float]:
+    """For each class that seems to be present, by its code. The source has them in the `usual` shares."""
+    present = np.flatnonzero((found.shares >= _PRESENT * usual) & (usual > 0))
+    return {int(code): float(found.caught[code] / found.shares[code]) for code in present}

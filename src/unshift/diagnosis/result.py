@@ -4,7 +4,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from .findings import Findings, Trust
-from .verdict import sentences, summary, trust
+from .summary import summary
+from .trust import trust
+from .verdict import sentences
 
 
 class Diagnosis(Findings):
@@ -20,10 +22,16 @@ class Diagnosis(Findings):
         Empty without a shift. For regression, only "marginal" can be seen.
     n_moved_columns, moved_columns : int, list of MovedColumn
         How many columns moved, and the ten that moved most.
-    classes : list of ClassShare
-        Empty for regression, as is `least_certain`; `accuracy` and `mean_confidence` are then None.
+    accuracy, error : Accuracy or None, Error or None
+        What to expect of classes, or of amounts.
+    measured, answers : Measured or None, int
+        The scores on labelled target rows, and how many others the model learnt from.
+    classes, commonest, missed_classes : list of ClassShare, ClassShare or None, list
+        The shares of the predictions; the target's likeliest class; and those that the model mostly misses.
+    batches : list of BatchFindings
+        One for each of the target's batches, if it has several.
     unfamiliar_share : float
-        The share of target rows whose novelty is above 1. Without a shift it is about 0.01.
+        The share of target rows whose novelty is above 1. Without a shift it is near 0.
     least_certain, most_unfamiliar : list of Row
         The twenty rows of each sort to check first.
     before, after : Picture
@@ -32,7 +40,7 @@ class Diagnosis(Findings):
 
     @property
     def trust(self) -> Trust:
-        """The verdict in a word for scripts: "use", "check", "unreliable", or "unknown" for regression."""
+        """The verdict in a word for scripts: "use", "check", "unreliable", or "unknown" without labels."""
         return trust(self)
 
     @property

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..core.backend import Array
+from ..core.graph import nearest_distances
 from ..core.probabilities import normalised
 from ..core.rows import Moments, moments, pool_moments
 from ..core.scaling import spreads
 from .findings import Kind
-from .references import Reference
 from .two_sample import LEVEL, shift_test
 
 # A kind is named if it accounts for this much of the features' movement.
@@ -27,26 +27,23 @@ def mix_change(old_shares: np.ndarray, new_shares: np.ndarray, n_rows: int) -> f
 
 
 def kinds_of_shift(
-    source: Array,
+    rows: tuple[Array, Array],
+    corrected: tuple[np.ndarray, np.ndarray],
     labels: np.ndarray,
-    target: Array,
     shares: tuple[np.ndarray, np.ndarray],
-    references: list[Reference],
     error: float,
 ) -> list[Kind]:
-    """`shares` are the source's and the target's, the latter from labels that are wrong at rate `error`.
-
-    `references` are from the two embeddings of the domains as given, and then from the two aligned ones.
-    """
+    """Each pair is the source's and the target's. `error` is the rate of wrong target labels."""
+    source, target = rows
     # Two samples differ by chance as much as one of this size differs from its population.
     n_rows = max(round(1 / (1 / len(labels) + 1 / target.shape[0])), 1)
-    best_mix = _best_mix(references[:2], labels)
-    if mix_change(shares[0], best_mix, n_rows):
-        redrawn = source[_draw_in_mix(labels, best_mix)]
+    if mix_change(*shares, n_rows):
+        redrawn = source[_draw_in_mix(labels, _best_mix(source, labels, target))]
         if not shift_test(redrawn, target, shuffles=99).shifted:
             return ["class mix"]
-    old = np.sum([aligned.source for aligned in references[2:]], axis=0).argmax(1)
-    new = np.sum([aligned.target for aligned in references[2:]], axis=0).argmax(1)
+    factors = 1 / spreads(moments(corrected[0]))
+    centres = np.array([corrected[0][labels == c].mean(0) for c in range(labels.max() + 1)]) * factors
+    old, new = (nearest_distances(side * factors, centres, 1)[1][:, 0] for side in corrected)
     marginal, conditional = _movement(source, old, target, new)
     kinds: list[Kind] = ["marginal", "class-conditional"]
     if conditional <= _LEAST_PART * (marginal + conditional):
@@ -58,12 +55,15 @@ def kinds_of_shift(
     return kinds
 
 
-def _best_mix(references: list[Reference], labels: np.ndarray) -> np.ndarray:
-    """The mix of unchanged source classes that best explains what the references say of the target."""
-    source = np.hstack([each.source for each in references])
-    target = np.hstack([each.target for each in references])
-    by_class = [source[labels == c].mean(axis=0) for c in range(labels.max() + 1)]
-    return normalised(nnls(np.transpose(by_class), target.mean(axis=0))[0] + 1e-12)
+def _best_mix(source: Array, labels: np.ndarray, target: Array) -> np.ndarray:
+    """The mix of unchanged source classes whose mean is nearest to the target's."""
+    whole = moments(source)
+    by_class = [moments(source[labels == c]).mean for c in range(labels.max() + 1)]
+    *centres, wanted = ((mean - whole.mean) / spreads(whole) for mean in (*by_class, moments(target).mean))
+    # The last equation makes the shares add up to 1.
+    weight = np.linalg.norm(centres) + 1
+    shares, _ = nnls(np.c_[centres, np.full(len(centres), weight)].T, np.append(wanted, weight))
+    return normalised(shares + 1e-12)
 
 
 def _draw_in_mix(labels: np.ndarray, mix: np.ndarray) -> np.ndarray:

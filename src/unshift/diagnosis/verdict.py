@@ -1,24 +1,28 @@
-"""A diagnosis in words."""
+"""A diagnosis in a few sentences."""
 
-import textwrap
-
-from .findings import Findings, Trust
+from .findings import Findings
+from .trust import GOOD_BALANCE, MANY_UNFAMILIAR, trust
+from .wording import amount, joined, named
 
 # With fewer target rows than this, finding no shift says little.
 _FEW_ROWS = 30
-_POOR_ACCURACY, _GOOD_ACCURACY, _WIDE_RANGE = 0.5, 0.8, 0.3
-_MANY_UNFAMILIAR, _FEW_COLUMNS = 0.1, 3
+_FEW_COLUMNS = 3
+# An accuracy's range is called uncertain above the first width. Above the second, labels would narrow it.
+_WIDE_RANGE, _LOOSE_RANGE = 0.3, 0.12
+# The same for an error, as the ratio of its range's ends.
+_LOOSE_RATIO = 1.5
+# The commonest class is mentioned if always giving it comes this near to the model.
+_NEAR_COMMONEST = 0.1
 
 _KINDS = {
     "marginal": "the features have moved as a whole",
     "class-conditional": "classes have moved in different ways",
     "class mix": "the mix of classes has changed",
 }
-_ADVICE = {
-    "use": "Use the predictions, and look over the least certain and the unfamiliar rows.",
-    "check": "Check about 50 random target rows by hand before you rely on the predictions.",
-    "unreliable": "Do not rely on the predictions until you have checked about 100 random ones by hand.",
-    "unknown": "Compare the predictions with the true values on about 30 target rows before using them.",
+_NEWS = {
+    "more often empty": "is more often empty",
+    "less often empty": "is less often empty",
+    "new category": "has a new category",
 }
 _HEADLINES = {
     "use": "The predictions look sound",
@@ -27,24 +31,18 @@ _HEADLINES = {
 }
 
 
-def trust(found: Findings) -> Trust:
-    if (accuracy := found.accuracy) is None:
-        return "unknown"
-    if accuracy.low < _POOR_ACCURACY:
-        return "unreliable"
-    return "use" if accuracy.low >= _GOOD_ACCURACY and found.unfamiliar_share < _MANY_UNFAMILIAR else "check"
-
-
 def headline(found: Findings) -> str:
     return _HEADLINES.get(trust(found), "The target has shifted" if found.shifted else "No shift was found")
 
 
 def sentences(found: Findings) -> list[str]:
     """What changed, what to expect, and last of all what to do."""
-    said = [_change(found), _expectation(found)]
-    if found.unfamiliar_share >= _MANY_UNFAMILIAR:
+    said = [_change(found), *_expectation(found), *_imbalance(found)]
+    if found.unfamiliar_share >= MANY_UNFAMILIAR:
         cause = ": they have moved far, or belong to a new class" if found.classes else ""
         said.append(f"{found.unfamiliar_share:.0%} of the rows are unlike any in the source{cause}.")
+    if poor := [named(batch.name) for batch in found.batches if batch.trust == "unreliable"]:
+        said.append(f"The least reliable {'batch is' if len(poor) == 1 else 'batches are'} {joined(poor)}.")
     return [*said, _advice(found)]
 
 
@@ -55,74 +53,70 @@ def _change(found: Findings) -> str:
         return "No shift was found: the target looks like more of the source."
     if found.kinds == ["class mix"]:
         return "Only the mix of classes seems to have changed: the target's rows look like the source's."
-    said = f"The target has shifted: {_and([_KINDS[kind] for kind in found.kinds])}."
-    if 0 < found.n_moved_columns <= _FEW_COLUMNS < found.n_features:
-        said += f" It shows in {_and([_name(column.name) for column in found.moved_columns])}."
+    news = [
+        f"{named(column.name)} {_NEWS[column.change]}"
+        for column in found.moved_columns
+        if column.change in _NEWS
+    ]
+    said = f"The target has shifted: {joined(news or [_KINDS[kind] for kind in found.kinds])}."
+    others = [named(column.name) for column in found.moved_columns if column.change not in _NEWS]
+    if others and found.n_moved_columns - len(news) <= _FEW_COLUMNS < found.n_features:
+        said += f" It {'also ' if news else ''}shows in {joined(others)}."
     return said
 
 
-def _expectation(found: Findings) -> str:
-    if (accuracy := found.accuracy) is None:
-        return "The error of a regression cannot be estimated without labels."
+def _is_all_measured(found: Findings) -> bool:
+    return found.measured is not None and found.measured.rows + found.answers >= found.target_rows
+
+
+def _expectation(found: Findings) -> list[str]:
+    if error := found.error:
+        against = f"always giving the source's mean would be off by {amount(error.of_mean)}."
+        if _is_all_measured(found):
+            return [f"The predictions are off by {amount(error.estimate)} on average; {against}"]
+        span = f"{amount(error.low)} to {amount(error.high)}"
+        return [f"Expect an error of about {amount(error.estimate)} on average ({span}); {against}"]
+    if not (accuracy := found.accuracy):
+        return []
     span = f"{accuracy.low:.0%} to {accuracy.high:.0%}"
+    if _is_all_measured(found):
+        return [f"{accuracy.estimate:.0%} of the predictions are right."]
     if accuracy.high - accuracy.low > _WIDE_RANGE:
-        return f"The accuracy is uncertain: perhaps {accuracy.estimate:.0%}, but anywhere from {span}."
-    return f"Expect about {accuracy.estimate:.0%} of the predictions to be right ({span})."
+        return [f"The accuracy is uncertain: perhaps {accuracy.estimate:.0%}, but anywhere from {span}."]
+    return [f"Expect about {accuracy.estimate:.0%} of the predictions to be right ({span})."]
+
+
+def _imbalance(found: Findings) -> list[str]:
+    said = []
+    if found.accuracy and (commonest := found.commonest):
+        if found.accuracy.estimate - commonest.target < _NEAR_COMMONEST:
+            said.append(f"Always answering {named(commonest.label)} would get about {commonest.target:.0%}.")
+        if found.missed_classes:
+            said.append(f"The model misses most rows of {joined(list(map(named, found.missed_classes)))}.")
+        elif found.accuracy.balanced < GOOD_BALANCE <= found.accuracy.estimate:
+            said.append(f"With every class counting alike, the accuracy is {found.accuracy.balanced:.0%}.")
+    return said
+
+
+def _is_loose(found: Findings) -> bool:
+    if found.accuracy:
+        return found.accuracy.high - found.accuracy.low > _LOOSE_RANGE
+    return found.error is not None and found.error.high > _LOOSE_RATIO * found.error.low
 
 
 def _advice(found: Findings) -> str:
     level = trust(found)
-    if level != "use" and found.target_rows < _FEW_ROWS:
+    if level == "unknown":
+        return "The source has no labels, so nothing can be said of a model's accuracy."
+    if level == "use":
+        return "Use the predictions, and look over the least certain and the unfamiliar rows."
+    if found.target_rows < _FEW_ROWS and not _is_all_measured(found):
         return "The target is small, so check every prediction by hand."
-    if level == "unknown" and not found.shifted:
-        return "Use the predictions as you would on held-out source rows."
-    return _ADVICE[level]
-
-
-def p_text(p_value: float) -> str:
-    """The least p-value that the test can give stands for any smaller one."""
-    return "p ≤ 0.002" if p_value <= 0.002 else f"p = {p_value:.2g}"
-
-
-def summary(found: Findings) -> str:
-    """The figures, and then the verdict."""
-    distance = "" if found.a_distance is None else f"; A-distance {found.a_distance:.2f} of 2"
-    facts = {
-        "Rows": f"{found.source_rows:,} in the source, {found.target_rows:,} in the target",
-        "Shift": f"{', '.join(found.kinds) or 'none found'} ({p_text(found.p_value)}{distance})",
-        "Columns moved": f"{found.n_moved_columns:,} of {found.n_features:,}",
-    }
-    if found.moved_columns:
-        most = (f"{_name(column.name)} ({column.change})" for column in found.moved_columns[:3])
-        facts["Columns moved"] += f"; most: {', '.join(most)}"
-    if "class mix" in found.kinds:
-        changed = sorted(found.classes, key=lambda share: -abs(share.target - share.source))[:3]
-        facts["Class shares"] = ", ".join(
-            f"{_name(c.label)} {percent(c.source)} to {percent(c.target)}" for c in changed
-        )
-    if accuracy := found.accuracy:
-        facts["Accuracy"] = (
-            f"about {accuracy.estimate:.0%} ({accuracy.low:.0%} to {accuracy.high:.0%}); "
-            f"{accuracy.source:.0%} on held-out source rows"
-        )
-    facts["Unfamiliar rows"] = f"{percent(found.unfamiliar_share)} of the target"
-    lines = [f"{name + ':':17}{fact}" for name, fact in facts.items()]
-    return "\n".join([*lines, "", textwrap.fill(" ".join(sentences(found)), 100)])
-
-
-def percent(share: float) -> str:
-    """Whole percents, except that a small share is never rounded to none."""
-    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.0095 else f"{share:.0%}"
-
-
-def shortened(name: object, most: int = 60) -> str:
-    text = str(name)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
-
-
-def _name(name: object) -> str:
-    return repr(shortened(name))
-
-
-def _and(parts: list[str]) -> str:
-    return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else parts[0]
+    if _is_loose(found):
+        warning = "Do not rely on the predictions yet. " if level == "unreliable" else ""
+        return f"{warning}To narrow this, label the rows from `{found.ask_command}` as answers."
+    if level == "unreliable":
+        return "Do not rely on the predictions."
+    if found.missed_classes:
+        return "Do not use the labels to find such rows; rank the rows by their probability instead."
+    return "Use the predictions only if that is good enough for your purpose."

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.blocks import on_rows
+from ..core.blocks import on_rows, take_rows
 from ..tables import Task
 from ..tables.encoder import TableEncoder
+from ..tables.sample import Cells, sample_positions
 from ..tables.table import Table
 from .arrays import ArrayReading
 from .batches import Batches
@@ -30,7 +31,8 @@ class Domains:
     `label_table` has the target's labels as they were typed. `read_rows` gives the cells of a table's target
     rows, at rising positions, without labels and dropped columns; `images` are a folder's. `answers` are the
     only target labels that a model may see. `source_identifiers` has a row for each of `X`, indexed by its
-    position among all the source's.
+    position among all the source's. `samples` has some rows of each table as they were read, and
+    `sampled_batches` the batches of the target's. Without `label_names`, `y` is all zeros.
     """
 
     X: Any
@@ -50,6 +52,8 @@ class Domains:
     answers: Labels | None = None
     batches: Batches | None = None
     source_identifiers: pd.DataFrame | None = None
+    samples: tuple[Table, Table] | None = None
+    sampled_batches: np.ndarray | None = None
 
     def for_fit(self) -> dict[str, np.ndarray]:
         """The answers and the batches, where there are any, as keywords of an estimator's `fit`."""
@@ -63,6 +67,25 @@ class Domains:
     def of_target(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         """The batches of these target rows, if there are any, as the keyword of `predict`."""
         return {} if self.batches is None else {"sample_domain": self.batches.target[rows]}
+
+    def cells(self) -> tuple[Cells, Cells]:
+        """Samples of both domains for the shift test."""
+        if self.samples is not None and isinstance(self.reading, TableEncoder):
+            old, new = (Cells.of_table(table, self.reading) for table in self.samples)
+        else:
+            sides = enumerate([self.X, self.X_target])
+            old, new = (Cells(take_rows(X, sample_positions(X.shape, is_target=bool(n)))) for n, X in sides)
+        return old, new
+
+    def known_labels(self) -> Labels | None:
+        """The answers and the labels that only score, together."""
+        parts = [labels for labels in (self.answers, self.truth) if labels is not None and len(labels.values)]
+        if len(parts) < 2:
+            return parts[0] if parts else None
+        order = np.argsort(np.concatenate([np.flatnonzero(labels.rows) for labels in parts]))
+        return Labels(
+            np.concatenate([labels.values for labels in parts])[order], parts[0].rows | parts[1].rows
+        )
 
     @property
     def feature_names(self) -> list[str] | None:

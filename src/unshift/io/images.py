@@ -1,6 +1,7 @@
 """Folders of images as embeddings from a pretrained model, with a cache."""
 
 import hashlib
+import io
 import os
 import sqlite3
 import sys
@@ -188,3 +189,12 @@ def _load_encoder(encoder: str, stamp: bytes) -> Callable[[list[Any]], np.ndarra
         return rows.flatten(1).cpu().numpy()
 
     return encode
+
+
+def thumbnail(path: Path, pixels: int) -> bytes:
+    """The image as a JPEG that fits in a square."""
+    from PIL import ImageOps
+
+    stream = io.BytesIO()
+    ImageOps.contain(open_picture(path), (pixels, pixels)).save(stream, "JPEG", quality=90)
+    return stream.getvalue()

@@ -26,8 +26,12 @@ class Labels(NamedTuple):
     values: np.ndarray
     rows: np.ndarray
 
+    def among(self, mask: np.ndarray) -> "Labels":
+        """Those of the rows in this mask."""
+        return Labels(self.values[mask[self.rows]], self.rows[mask])
 
-def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
+
+def choose_label(source: Table, target: Table, columns: Sequence[str], is_needed: bool = True) -> list[str]:
     """The one of `columns` that the target lacks or leaves empty, or else the one with a usual name."""
     present = set(target.columns)
     usual = [column for column in columns if spelling_key(column) in USUAL_NAMES]
@@ -52,7 +56,9 @@ def choose_label(source: Table, target: Table, columns: Sequence[str]) -> str:
         named = [column for column in empty + begun if column in usual]
         candidates = named or (empty + begun + sure if empty else usual or begun)
     if len(candidates) == 1:
-        return candidates[0]
+        return candidates
+    if not (candidates or is_needed):
+        return []
     if not candidates:
         extra = infer_roles(target, [column for column in target.columns if column not in source.frame])
         if extra := {column: role for column, role in extra.items() if role in FEATURE_ROLES}:
@@ -76,7 +82,7 @@ def infer_task(table: Table, columns: Sequence[str], options: ReadOptions) -> Ta
     """Classification or regression, where the label's values make that clear."""
     if len(columns) > 1 and options.task == "classification":
         raise InputError("classification takes one --label; several labels are for regression")
-    if options.task or len(columns) > 1:
+    if options.task or len(columns) != 1:
         return options.task or "regression"
     return task_of_column(table, columns[0], options.missing)
 
@@ -85,6 +91,8 @@ def source_labels(
     table: Table, columns: Sequence[str], task: Task, missing: Collection[str], notes: list[str]
 ) -> Labels:
     """The labels to learn from. Classes stay as typed, unless they are all plain integers."""
+    if not columns:
+        return Labels(np.zeros(len(table.frame)), np.ones(len(table.frame), bool))
     if task == "regression":
         labels = _amounts([table.numbers(column, missing) for column in columns])
     else:

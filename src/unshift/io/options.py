@@ -1,11 +1,21 @@
 """Corrections to how inputs are read. This module imports nothing heavy, because `--help` loads it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..tables import Task
 
 DecimalMark = Literal[".", ","]
+
+
+class Needs(NamedTuple):
+    """What a command wants of its inputs: that batches stay apart, and that the source has labels."""
+
+    batches: bool = True
+    labels: bool = True
+
+
+ALL_NEEDS = Needs()
 
 
 @dataclass(kw_only=True)

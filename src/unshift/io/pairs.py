@@ -14,13 +14,16 @@ from .domains import Domains, classes_of
 from .images import ImageReading, embed, encoder_name, list_images
 from .inputs import Input
 from .labels import infer_task, source_labels, target_labels
-from .options import ReadOptions
+from .options import ALL_NEEDS, Needs, ReadOptions
 from .table_file import TableFile
 from .table_pair import columns_as_typed, split_domains, table_domains
 
 
 def read_domains(
-    source: str | Path, target: str | Path | None, options: ReadOptions | None = None, by_batch: bool = True
+    source: str | Path,
+    target: str | Path | None,
+    options: ReadOptions | None = None,
+    needs: Needs = ALL_NEEDS,
 ) -> Domains:
     """Read two inputs, or one that holds both domains, into matrices with the same columns.
 
@@ -33,7 +36,7 @@ def read_domains(
     if target is None and first.is_table:
         file = first.open_table(options)
         table = file.read(columns_as_typed(file.head, file.head, options))
-        return table_domains(*split_domains(table, options), options, by_batch)
+        return table_domains(*split_domains(table, options), options, needs)
     if target is None and (first.format == "images" or first.part or options.domain):
         raise InputError(f"give a TARGET after {source}; only a table can be split with --domain")
     second = first if target is None else Input.at(target)
@@ -55,9 +58,9 @@ def read_domains(
             source_file.read(columns_as_typed(source_file.head, target_file.head, options)),
             target_file.read(columns_as_typed(target_file.head, source_file.head, options)),
             options,
-            by_batch,
+            needs,
         )
-    return _array_domains(first, second, options, is_one_file=target is None)
+    return _array_domains(first, second, options, needs, is_one_file=target is None)
 
 
 def _as_table(matrix: Matrix) -> tuple[TableFile, list[str]]:
@@ -75,7 +78,9 @@ def _refuse_table_options(options: ReadOptions, kind: str) -> None:
             raise InputError(f"--{name} names a column of a table, and does not apply to {kind}")
 
 
-def _array_domains(first: Input, second: Input, options: ReadOptions, is_one_file: bool) -> Domains:
+def _array_domains(
+    first: Input, second: Input, options: ReadOptions, needs: Needs, is_one_file: bool
+) -> Domains:
     _refuse_table_options(options, "arrays")
     source = read_matrix(first.path, first.part, options.label, "source")
     # A matrix that is mostly filled takes less room dense, whatever format it came in.
@@ -90,6 +95,8 @@ def _array_domains(first: Input, second: Input, options: ReadOptions, is_one_fil
         reading.width = max(reading.width - reading.first_index, target_width)
     source.X, target.X = reading.conform(source), reading.conform(target, source.name)
     reading.is_transposed = target.is_transposed
+    if source.labels is None and not needs.labels:
+        source.labels, target.labels = Table(source.name, pd.DataFrame(index=range(source.X.shape[0]))), None
     return _matrix_domains(source, target, reading, options)
 
 

@@ -22,7 +22,7 @@ from .batches import batch_columns, read_batches
 from .domains import Domains, classes_of
 from .inputs import Input
 from .labels import source_labels, target_labels
-from .options import ReadOptions
+from .options import ALL_NEEDS, Needs, ReadOptions
 from .records import parquet_dataset
 from .table_pair import columns_as_typed, domain_rows, identifier_frame, table_domains
 
@@ -106,7 +106,7 @@ def _apply(function: Callable[[Table], Result], part: Part) -> Result:
 
 
 def read_lazy_domains(
-    source: str | Path, target: str | Path | None, options: ReadOptions, by_batch: bool = True
+    source: str | Path, target: str | Path | None, options: ReadOptions, needs: Needs = ALL_NEEDS
 ) -> Domains:
     """As `read_domains`, but the features of a Parquet input stay on disk, as a Dask array.
 
@@ -126,8 +126,8 @@ def read_lazy_domains(
         _sample(side) if side else file.read(columns_as_typed(file.head, other.head, options))
         for side, file, other in zip(parts, files, files[::-1], strict=True)
     ]
-    domains = table_domains(samples[0], samples[1], options, by_batch=False)
-    of_batches = batch_columns(samples[0], samples[1], options) if by_batch else []
+    domains = table_domains(samples[0], samples[1], options, needs._replace(batches=False))
+    of_batches = batch_columns(samples[0], samples[1], options) if needs.batches else []
     reading, labels = domains.reading, domains.label_names
     assert isinstance(reading, TableEncoder)
     if reading.texts:

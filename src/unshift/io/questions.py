@@ -13,7 +13,7 @@ from ..core.blocks import take_rows
 from ..tables.cells import spelling_key
 from ..tables.table import Table
 from .domains import Domains
-from .images import open_picture
+from .images import thumbnail
 from .results import write_cell, write_results
 from .table_pair import identifier_frame
 
@@ -125,12 +125,9 @@ def _offer(book: Any, page: Any, column: int, n_rows: int, classes: Sequence[Any
 
 def _add_thumbnails(page: Any, column: int, images: Sequence[Path]) -> None:
     """Each lies wholly inside its cell, so that it follows its row when the sheet is sorted."""
-    from PIL import ImageOps
-
     page.set_column_pixels(column, column, _THUMBNAIL_PIXELS + 4)
     for row, image in enumerate(images, 1):
-        stream = io.BytesIO()
-        ImageOps.contain(open_picture(image), (_THUMBNAIL_PIXELS,) * 2).save(stream, "JPEG", quality=90)
+        stream = io.BytesIO(thumbnail(image, _THUMBNAIL_PIXELS))
         page.set_row_pixels(row, _THUMBNAIL_PIXELS + 4)
         placing = {"x_offset": 2, "y_offset": 2, "object_position": 1}
         page.insert_image(

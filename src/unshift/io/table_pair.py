@@ -11,11 +11,12 @@ from ..tables.categories import positions
 from ..tables.cells import as_text, match_names, spelling_key
 from ..tables.fitting import by_reason, choose_features, distinct_layouts, fit_encoder
 from ..tables.roles import FEATURE_ROLES, Role, infer_roles, is_named_like_identifier
+from ..tables.sample import sample_positions
 from ..tables.table import INDEX, Table
 from .batches import Batches, batch_columns, read_batches
 from .domains import Domains, classes_of
 from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
-from .options import ReadOptions
+from .options import ALL_NEEDS, Needs, ReadOptions
 
 
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
@@ -68,8 +69,7 @@ def split_domains(table: Table, options: ReadOptions) -> tuple[Table, Table]:
     return table.rows(~is_target), replace(table.rows(is_target), notes=[])
 
 
-def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: bool = True) -> Domains:
-    """Without `by_batch`, the rows of each table are pooled."""
+def table_domains(source: Table, target: Table, options: ReadOptions, needs: Needs = ALL_NEEDS) -> Domains:
     notes = source.notes + target.notes
     for name in options.label:
         if _holder(source, target, name) is target:
@@ -78,7 +78,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: 
                 "give the labelled file first"
             )
     labels = [source.find(name, "--label") for name in options.label]
-    if not source.has_header and not labels:
+    if not source.has_header and not labels and (needs.labels or len(source.columns) != len(target.columns)):
         labels = [_unnamed_label(source)]
     own_names = _names_in_source(source, target, labels, notes)
     target = target.renamed(own_names)
@@ -86,14 +86,13 @@ def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: 
     ignored = {_holder(source, target, name).find(name, "--drop") for name in options.drop}
     of_batches = batch_columns(source, target, options)
     columns = [column for column in source.columns if column not in {*ignored, *of_batches}]
-    labels = labels or [
-        choose_label(source, target, [column for column in columns if column not in set_by_hand])
-    ]
+    free = [column for column in columns if column not in set_by_hand]
+    labels = labels or choose_label(source, target, free, needs.labels)
 
     task = infer_task(source, labels, options)
     y, labelled = source_labels(source, labels, task, options.missing, notes)
     source = source if labelled.all() else source.rows(labelled)
-    batches = read_batches(source, target, of_batches) if by_batch and of_batches else None
+    batches = read_batches(source, target, of_batches) if needs.batches and of_batches else None
     in_view = set(of_batches) if batches is not None and batches.target.min() < -1 else set()
     shown = target.only(set(target.columns) - ignored - set(labels) - (set(of_batches) - in_view))
     ignored |= set(of_batches)
@@ -107,6 +106,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: 
         for table in (source, target)
         for layout in (table.columns, [column for column in table.columns if column not in labels])
     ]
+    drawn = [sample_positions(table.frame.shape, is_target=table is target) for table in (source, target)]
+    samples = source.rows(drawn[0]), target.rows(drawn[1])
     numbers = (None, None) if batches is None else (batches.source, batches.target)
     reading, (X, X_target) = fit_encoder(source, target, choice, options.missing, notes, numbers)
     reading.layouts = distinct_layouts(reading.layouts + layouts)
@@ -140,6 +141,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions, by_batch: 
         label_table=target.only(labels),
         read_rows=shown.renamed(as_in_file).rows,
         batches=batches,
+        samples=samples,
+        sampled_batches=None if batches is None else batches.target[drawn[1]],
         source_identifiers=of_source.rename(columns=as_in_file).set_axis(np.flatnonzero(labelled)),
     )
 
@@ -216,7 +219,7 @@ def _roles_set_by_hand(source: Table, target: Table, options: ReadOptions) -> di
 
 
 def _describe(labels: list[str], roles: dict[str, Role], ignored: set[str], batches: Batches | None) -> str:
-    parts = [f"label {listed(labels)}"]
+    parts = [f"label {listed(labels)}" if labels else "no label (name one with --label)"]
     for role in Role:
         names = [column for column in roles if roles[column] is role]
         if role is Role.NUMBER and len(names) > 8:

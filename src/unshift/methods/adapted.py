@@ -77,6 +77,7 @@ class _Adapted(TakesAnswers):
         elif domains.adapting:
             options["X_target"] = self._adapt(domains.target, False)
         model.fit(source, y[kept], **options)
+        vars(model).pop("target_values_", None)  # the wrapper keeps its own
 
     def _adapt(self, rows: Array, source: bool) -> Array:
         return self.adapter_.steps_.apply(rows, source) if isinstance(self.adapter_, Transformer) else rows

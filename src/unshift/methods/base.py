@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.backend import Array, like, namespace, stack, to_numpy
 from ..steps import PerDomain, Step, run
 from ..tables.encoder import TableEncoder
+from . import record
 from .answers import joined_classes
 from .domains import Domains, check_domains
 from .frames import encode
@@ -148,9 +149,26 @@ class TakesAnswers(Estimator):
     ) -> Self:
         """As for every estimator, and `y_target` has each target row's label, or None or NaN if unknown."""
         tables = self._reads_tables()
-        return self._fit_checked(
+        return self._fit_and_record(
             check_domains(X, y, X_target, sample_domain, tables=tables, y_target=y_target)
         )
+
+    def _fit_and_record(self, domains: Domains) -> Self:
+        self._fit_checked(domains)
+        self.target_values_ = record.target_values(
+            domains, by_batch=len(getattr(self, "target_batches_", ())) > 1
+        )
+        self._target_key = record.target_key(domains.target)
+        self._answered_keys = record.answered_keys(domains)
+        return self
+
+    def was_fitted_to(self, X_target: Array) -> bool:
+        """Whether this matrix, as `encode` gives it, was the target in `fit`."""
+        return getattr(self, "_target_key", None) == record.target_key(X_target)
+
+    def has_learnt(self, rows: Array) -> np.ndarray:
+        """Which rows of such a matrix had an answer in `fit`."""
+        return np.isin(record.keys_of(rows), getattr(self, "_answered_keys", np.zeros(0, np.uint64)))
 
 
 def matrix_width(model: Estimator) -> int:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from array_api_compat import is_dask_array, is_torch_array
 from scipy import sparse
 
@@ -30,6 +31,7 @@ class Domains(NamedTuple):
     answers: Answers | None = None
     source_batches: np.ndarray | None = None  # each row's `sample_domain`, if that was given
     target_batches: np.ndarray | None = None
+    target_frame: pd.DataFrame | None = None  # what the encoder made the target from
 
     @property
     def adapting(self) -> bool:
@@ -78,6 +80,9 @@ def check_domains(
         source, target = pair_up(X, check_rows(X_target, "X_target", names))
     domains = Domains(source, y, target, names, encoder, label_name)
     domains = domains._replace(source_batches=source_batches, target_batches=target_batches)
+    if encodes and (X_target is None or is_table(X_target)):
+        frame = X_target if X_target is not None else X[~is_source] if domains.adapting else X
+        domains = domains._replace(target_frame=frame)
     if y_target is not None:
         if not domains.adapting:
             raise ValueError("y_target labels the target's rows, but there are none; pass X_target too.")
@@ -103,6 +108,8 @@ def with_source_rows(domains: Domains, kept: np.ndarray) -> Domains:
     """With only these rows of the source, at rising positions."""
     if len(kept) == domains.source.shape[0]:
         return domains
+    if not domains.adapting and domains.target_frame is not None:
+        domains = domains._replace(target_frame=domains.target_frame.iloc[kept])
     source = domains.source[kept]
     by_row = {name: getattr(domains, name) for name in ("y", "weights", "source_batches")}
     return domains._replace(

@@ -19,6 +19,7 @@ from ..tables.fitting import Choice, by_reason, choose_features, fit_encoder
 from ..tables.frames import flattened, match_by_position, table_of
 from ..tables.numbers import decimal_marks
 from ..tables.roles import Role, is_named_like_identifier
+from ..tables.sample import Cells
 from ..tables.table import Table
 from .inputs import check_not_empty, check_rows, domain_numbers
 
@@ -111,6 +112,13 @@ def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
     """The matrix for rows like the fitted ones. Columns without names are taken in the source's order."""
     if is_only_numbers(X):
         return _encode_numbers(encoder, X)
+    table = _as_fitted(encoder, X)
+    batches = TARGET if sample_domain is None else domain_numbers(sample_domain, len(table.frame))
+    return encoder.encode(table, Gaps(), batches)
+
+
+def _as_fitted(encoder: TableEncoder, X: Any) -> Table:
+    """The rows as a table with the encoder's names."""
     table = _table(X, "X", encoder.source_columns)
     if table.has_header:
         names = encoder.names_in(table)
@@ -118,8 +126,11 @@ def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
         layout, *_ = encoder.layouts_of("X", len(table.columns))
         names = dict(zip(table.columns, layout, strict=True))
     table.decimal_commas = encoder.decimal_commas
-    batches = TARGET if sample_domain is None else domain_numbers(sample_domain, len(table.frame))
-    return encoder.encode(table.renamed(names), Gaps(), batches)
+    return table.renamed(names)
+
+
+def cells_of(encoder: TableEncoder, frame: pd.DataFrame, rows: np.ndarray) -> Cells:
+    return Cells.of_table(_as_fitted(encoder, frame.iloc[rows]), encoder)
 
 
 def _encode_numbers(encoder: TableEncoder, X: Array) -> Array:

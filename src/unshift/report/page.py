@@ -8,7 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..diagnosis.findings import MovedColumn
 from ..diagnosis.result import Diagnosis
-from ..diagnosis.verdict import headline, p_text, percent, sentences, shortened
+from ..diagnosis.summary import batch_cells
+from ..diagnosis.verdict import headline, sentences
+from ..diagnosis.wording import amount, p_text, percent, shortened
+from .rows import shown_cells, thumbnails
 from .scatter import SOURCE_COLOUR, TARGET_COLOUR, scatter
 
 # Classes shown at first, and in all: the page stays small however many there are.
@@ -22,10 +25,14 @@ def render_report(
     target_name: str = "the target",
     method: str | None = None,
     row_names: Sequence[Any] | None = None,
+    cells: Any = None,
+    images: Sequence[Any] | None = None,
 ) -> str:
     """The page, to be saved as UTF-8. It has no script and loads nothing.
 
-    `row_names` holds an identifier for each target row; rows are numbered from 1 in any case.
+    `row_names` holds an identifier for each target row; rows are numbered from 1 in any case. The rows to
+    check show some of their `cells`, from the target's DataFrame or a dictionary for each position, or a
+    thumbnail of their file among `images`.
 
     Examples
     --------
@@ -44,7 +51,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"name": _name, "percent": percent, "count": "{:,}".format}
+    templates.filters |= {"name": _name, "percent": percent, "count": "{:,}".format, "amount": amount}
     classes = found.classes
     if len(classes) > _OPEN_CLASSES:
         classes = sorted(classes, key=lambda share: -abs(share.target - share.source))
@@ -62,7 +69,11 @@ def render_report(
         open_classes=classes[:_OPEN_CLASSES],
         more_classes=classes[_OPEN_CLASSES:_MOST_CLASSES],
         largest_share=max((max(share.source, share.target) for share in classes), default=1),
-        columns=[(column, _boxes(column), _means(column)) for column in found.moved_columns],
+        columns=[(c, [], []) if c.levels else (c, _boxes(c), _means(c)) for c in found.moved_columns],
+        batches=batch_cells(found.batches),
+        class_scores=found.measured.classes[:_MOST_CLASSES] if found.measured else [],
+        cells=shown_cells(found, cells),
+        thumbnails=thumbnails(found, images),
         # By position, whatever index a Series has.
         row_names=getattr(row_names, "iloc", row_names),
     )
@@ -83,7 +94,7 @@ def _boxes(column: MovedColumn) -> list[list[float]]:
 
 def _means(column: MovedColumn) -> list[str]:
     """Both means, with enough digits to show a change of level."""
-    means = column.source_mean, column.target_mean
+    means = column.source_mean or 0.0, column.target_mean or 0.0
     for digits in range(3, 16):
         texts = [f"{mean:,.0f}" if 10**digits <= abs(mean) < 1e15 else f"{mean:.{digits}g}" for mean in means]
         if texts[0] != texts[1] or column.change not in ("higher", "lower") or means[0] == means[1]:

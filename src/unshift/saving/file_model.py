@@ -24,7 +24,7 @@ class FileModel:
     label_names
         The source's label columns.
     reference
-        A summary of the fitted target, to notice drift.
+        A summary of the fitted target, from a release whose estimators kept none.
     method, preparation
         The names that the command used.
     batch_columns, batch_names
@@ -46,6 +46,10 @@ class FileModel:
         if isinstance(self.reading, TableEncoder):
             return getattr(self.estimator.with_encoder(self.reading), name)
         return getattr(self.estimator, name)
+
+    def references(self) -> dict[float, Any]:
+        """What is kept of the fitted target to notice drift, for each of its batches."""
+        return {-1: self.reference} if self.reference else getattr(self.estimator, "target_values_", {})
 
     def fit(self, *_: Any, **__: Any) -> NoReturn:
         raise ValueError(

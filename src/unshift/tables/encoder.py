@@ -129,7 +129,7 @@ class TableEncoder:
         """Map the table's names for our columns to ours. Lacking a feature column is an error."""
         if not table.has_header:
             return dict(zip(table.columns, self._only_layout(table), strict=True))
-        pairs = match_names(self.columns + self.identifiers, table.columns)
+        pairs = match_names([*self.columns, *self.identifiers, *self.left_out], table.columns)
         if lacking := [column for column in self.columns if column not in pairs]:
             raise InputError(f"{table.name} has no column {listed(lacking)}, which the model needs; add it")
         return {theirs: ours for ours, theirs in pairs.items()}

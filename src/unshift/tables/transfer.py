@@ -16,6 +16,7 @@ from .cells import words_of
 from .roles import FEATURE_ROLES, Role
 from .table import Table
 
+EMPTIED, RENAMED = "empty in most of the target", "mostly new values in the target"
 _ROWS_TO_JUDGE, _CELLS_TO_JUDGE, _FEWEST_FOR_ORDER = 2000, 1_000_000, 10
 _CLOCK_WORDS = {"time", "elapsed", "seconds", "frame", "step", "tick"}
 _PERIOD_WORDS = {"year", "quarter", "month", "week", "day"}
@@ -34,11 +35,11 @@ def stranded_columns(
     for column in (column for column in columns if roles[column] is not Role.NUMBER):
         cells = [table.text(column, missing) for table in samples]
         if _is_scarce(*(side != "" for side in cells)):
-            reasons[column] = "empty in most of the target"
+            reasons[column] = EMPTIED
         elif roles[column] is Role.CATEGORY:
             levels = levels_of(source.text(column, missing))
             if _is_scarce(*(level_positions(side, levels) >= 0 for side in cells)):
-                reasons[column] = "mostly new values in the target"
+                reasons[column] = RENAMED
     return {column: reason for column in columns if (reason := reasons.get(column))}
 
 
@@ -73,7 +74,7 @@ def _is_scarce(usable_in_source: np.ndarray, usable_in_target: np.ndarray) -> bo
 def _why_not_numbers(name: str, old: np.ndarray, new: np.ndarray) -> str | None:
     filled = ~np.isnan(old), ~np.isnan(new)
     if _is_scarce(*filled):
-        return "empty in most of the target"
+        return EMPTIED
     old, new = old[filled[0]], new[filled[1]]
     if len(old) < _FEWEST_FOR_ORDER:
         return None

@@ -1,6 +1,6 @@
 """Answers that are amounts."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,15 @@ from .memory import remember
 from .pool import Pool
 
 
-def learn_amounts(pool: Pool, answered: Answered, y: np.ndarray, estimator: Any) -> tuple[Step, Pool]:
-    """The step from whole target rows to amounts, and the pool for more questions. `y` is the source's."""
+class LearntAmounts(NamedTuple):
+    step: Step  # from whole target rows to amounts
+    pool: Pool
+    answers: np.ndarray  # as columns
+    left_out: np.ndarray  # what each would get without itself
+
+
+def learn_amounts(pool: Pool, answered: Answered, y: np.ndarray, estimator: Any) -> LearntAmounts:
+    """`y` is the source's."""
     assert pool.units is not None
     standard = to_standard(pool.units)
     lesson = Lesson(pool, answered, standard(answered.y), None)
@@ -30,7 +37,9 @@ def learn_amounts(pool: Pool, answered: Answered, y: np.ndarray, estimator: Any)
         Flatten() if y.ndim == 1 else None,
     )
     is_missed = np.ones(len(answered.y), bool)
-    return remember(learnt, answered.rows, answered.y, is_missed, answered.others), lesson.pool
+    step = remember(learnt, answered.rows, answered.y, is_missed, answered.others)
+    left_out = lesson.left_out / pool.units.factors + pool.units.mean
+    return LearntAmounts(step, lesson.pool, answered.y[lesson.taken].reshape(left_out.shape), left_out)
 
 
 def _fit_alone(answered: Answered, standard: Step, estimator: Any) -> Alone:

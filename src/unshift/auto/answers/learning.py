@@ -46,13 +46,14 @@ class Lesson:
     Attributes
     ----------
     step : from whole target rows to outputs; probabilities may fall outside 0 to 1
+    taken, left_out : the answers that it was fitted to, and what each would get without itself
     pool : for the next questions
     """
 
     def __init__(self, pool: Pool, answered: Answered, answers: np.ndarray, widen: np.ndarray | None) -> None:
         has_classes = widen is not None
         labels = np.unique(answered.y, return_inverse=True)[1] if has_classes else None
-        self._taken = taken = sample_indices(len(answers), constants.MOST_ANSWERS, labels)
+        self.taken = taken = sample_indices(len(answers), constants.MOST_ANSWERS, labels)
         self._rows = answered.rows
         self._answers = answers
         pool = pool.with_answered(answered.positions, answered.positions[taken], answered.rows[taken])
@@ -65,27 +66,29 @@ class Lesson:
         of_parts: Step = WeightedSum(
             [prior, *features.products(last, process.coef)], [1.0, *process.weights.tolist()]
         )
-        self._left_out = expected + process.left_out
+        self.left_out = expected + process.left_out
 
         if widen is not None:
             pooled, left_out = features.ridge.with_answers(
                 features.parts["place"][last], answers[taken], widen
             )
-            share = _second_share(answers[taken], self._left_out, left_out, constants.POOLED_SHARE)
+            share = _second_share(answers[taken], self.left_out, left_out, constants.POOLED_SHARE)
             of_parts = blend([of_parts, chain(Pick(["place"]), pooled)], [1 - share, share])
-            self._left_out += share * (left_out - self._left_out)
+            self.left_out += share * (left_out - self.left_out)
         self.step: Step = chain(features.step, of_parts)
         self.pool = pool._replace(learnt=of_parts(features.parts), weights=process.weights)
 
     def add(self, alone: Alone) -> None:
         """Give the members that saw only the answers the share that they earn on held-out ones."""
         unseen = apply(self.step, self._rows[alone.rows])
-        was_taken = np.isin(alone.rows, self._taken)
-        unseen[was_taken] = self._left_out[np.searchsorted(self._taken, alone.rows[was_taken])]
+        was_taken = np.isin(alone.rows, self.taken)
+        unseen[was_taken] = self.left_out[np.searchsorted(self.taken, alone.rows[was_taken])]
         truth = self._answers[alone.rows]
         expected = truth + constants.ERROR_ON_ALL_ROWS * (alone.held_out - truth)
         share = _second_share(truth, unseen, expected, constants.ALONE_SHARE)
         self.step = blend([self.step, alone.step], [1 - share, share])
+        places = np.searchsorted(self.taken, alone.rows[was_taken])
+        self.left_out[places] += share * (alone.held_out[was_taken] - self.left_out[places])
 
 
 def _second_share(answers: np.ndarray, first: np.ndarray, second: np.ndarray, usual: float) -> float:
