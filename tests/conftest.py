@@ -37,3 +37,15 @@ def shifted():
         return X, y, 1.1 * X_target + 0.6 * rng.standard_normal(width), y_target
 
     return make
+
+
+@pytest.fixture(scope="session")
+def blobs():
+    """Makes (X, y): Gaussian classes in these shares, whose centres are the same for every seed."""
+
+    def make(rows, seed, shares=(1 / 3,) * 3, spread=1.5, width=10):
+        centres, rng = np.random.default_rng(0).normal(0, spread, (12, width)), np.random.default_rng(seed)
+        y = rng.choice(len(shares), rows, p=shares)
+        return centres[y] + rng.standard_normal((rows, width)), y
+
+    return make

@@ -151,7 +151,7 @@ def test_report(unshift, tables):
         ("old.csv new.csv --method meda --label x0 --drop kind", "classes only"),
         ("old.csv new.csv --method meda --shift population", "leave out --method meda"),
         ("old.csv new.csv --shift sideways", "--shift"),
-        ("old.csv new.csv --label x0 --drop kind --probabilities", "holds amounts"),
+        ("old.csv new.csv --label x0 --drop kind --probabilities --method gfk", "only the default"),
         ("old.csv new.csv --prepare well", "--prepare"),
         ("old.csv new.csv --save new.csv", "is an input"),
         ("old.csv new.csv --save nowhere/m", "does not exist"),

@@ -1,5 +1,7 @@
 import json
 
+import numpy as np
+
 
 def test_it_ends_in_a_verdict_and_names_the_moved_column(unshift, tables):
     tables[0].drop(columns="kind").assign(x3=tables[0].x3 + 9).to_csv("moved.csv", index=False)
@@ -11,10 +13,29 @@ def test_it_ends_in_a_verdict_and_names_the_moved_column(unshift, tables):
     assert [share["label"] for share in found["classes"]] == ["ant", "bee", "cat"]
 
 
-def test_the_targets_labels_change_nothing(unshift, tables):
-    assert unshift("diagnose old.csv scored.csv --label kind") == unshift(
-        "diagnose old.csv new.csv --label kind"
+def test_the_targets_labels_check_the_model_and_teach_it_nothing(unshift, tables):
+    plain, scored = (
+        json.loads(unshift(f"diagnose old.csv {name}.csv --label kind --json").out)
+        for name in ("new", "scored")
     )
+    assert (plain["measured"], scored["measured"]["rows"]) == (None, 60)
+    assert scored["accuracy"]["low"] == scored["accuracy"]["high"] == scored["measured"]["accuracy"]
+    assert scored["least_certain"] == plain["least_certain"]
+
+
+def test_without_labels_only_the_shift_is_described(unshift, tables):
+    old = tables[0].drop(columns="kind")
+    old.to_csv("a.csv", index=False)
+    old.assign(x3=old.x3 + 9).to_csv("b.csv", index=False)
+    for name, rows in (("a", old), ("b", old.assign(x3=old.x3 + 9))):
+        np.save(f"{name}.npy", rows.drop(columns="id").to_numpy())
+    for suffix, column in (("csv", "x3"), ("npy", "column 3")):
+        found = json.loads(unshift(f"diagnose a.{suffix} b.{suffix} --json --report page.html").out)
+        assert (found["trust"], found["accuracy"], found["moved_columns"][0]["name"]) == (
+            "unknown",
+            None,
+            column,
+        )
 
 
 def test_the_report(unshift, tables, tmp_path):
@@ -31,4 +52,5 @@ def test_the_report_never_replaces_an_input(unshift, tables, tmp_path):
 
 def test_regression(unshift, tables):
     found = json.loads(unshift("diagnose old.csv scored.csv --label x0 --report page.html --json").out)
-    assert (found["accuracy"], found["trust"]) == (None, "unknown")
+    assert found["accuracy"] is None
+    assert found["error"]["estimate"] == found["measured"]["mean_absolute_error"] < found["error"]["of_mean"]

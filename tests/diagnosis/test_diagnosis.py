@@ -62,12 +62,11 @@ def test_moved_columns_are_named_whatever_the_targets_order(halves):
     assert "'x2' (lower)" in str(found)
 
 
-def test_a_fitted_model_is_judged_and_nothing_is_fitted(halves, monkeypatch):
+def test_a_fitted_model_is_judged_as_it_is(halves, monkeypatch):
     X, T = (pd.DataFrame(rows).add_prefix("x") for rows in halves[::2])
     y, T = halves[1], T.assign(x2=T.x2 + 3)
     model = MEDA().fit(X, y, X_target=T)
-    for estimator in (MEDA, AutoAdapter):
-        monkeypatch.setattr(estimator, "_fit", None)
+    monkeypatch.setattr(MEDA, "_fit", None)
     found = diagnose(X.iloc[:, ::-1], y, T, model=model)
     confidence = model.predict_proba(T).max(axis=1)
     assert [row.position for row in found.least_certain] == np.argsort(confidence)[:20].tolist()
@@ -110,9 +109,10 @@ def test_rows_of_a_class_that_the_source_lacks_come_first(digits):
 
 def test_a_whole_batch_of_a_new_class_is_not_aligned_away(halves):
     X, y, T, truth = halves
-    found = diagnose(X[y != 3], y[y != 3], T[truth == 3])
-    assert found.unfamiliar_share > 0.5
-    assert found.trust != "use"
+    each = [diagnose(X[y != new], y[y != new], T[truth == new]) for new in range(4)]
+    # One of these lies straight beyond a known class, where a batch effect could have put that.
+    assert sum(found.unfamiliar_share > 0.5 for found in each) >= 3
+    assert "use" not in [found.trust for found in each]
 
 
 def test_a_wild_row_is_the_most_unfamiliar(halves):
@@ -131,11 +131,12 @@ def test_a_tiny_target_is_called_so(halves, rows):
     assert "so few rows" in found.verdict
 
 
-def test_regression_gets_the_shift_and_no_estimate(halves):
+def test_regression_gets_the_shift_and_an_error(halves):
     X, _, T, _ = halves
     for y in (X[:, 0], X[:, :2], np.arange(len(X)) * 100):
         found = diagnose(X, y, T + 2 * (np.arange(12) == 4), feature_names=list("abcdefghijkl"))
-        assert (found.accuracy, found.classes, found.trust) == (None, [], "unknown")
+        assert (found.accuracy, found.classes) == (None, [])
+        assert 0 < found.error.low < found.error.estimate < found.error.high
         assert found.moved_columns[0].name == "e"
     model = AdaptedRegressor(CORAL()).fit(X, halves[1], X_target=T)
     assert diagnose(X, halves[1], T, model=model).after.target.shape == (len(T), 2)
@@ -163,8 +164,7 @@ def test_wide_sparse_rows_are_never_made_dense():
     assert peak < 8 * 300 * 200_000  # one domain, dense
 
 
-def test_beyond_the_sample_every_row_counts_and_a_rare_class_is_no_shift(monkeypatch):
-    monkeypatch.setattr("unshift.diagnosis.diagnose._SAMPLE_ROWS", 200)
+def test_beyond_the_sample_every_row_counts_and_a_rare_class_is_no_shift():
     rng, y = np.random.default_rng(0), np.arange(4000) < 40
     X, T = rng.standard_normal((2, 4000, 5)) + 6 * y[:, None]
     T[3999] *= 100
@@ -192,11 +192,11 @@ def test_mistakes_are_named(halves):
     X, y, T, _ = halves
     model = LogisticClassifier().fit(X, y)
     for arguments, options, message in [
-        ((X, None, T), {}, "needs the source's labels"),
+        ((X, None, T), {"model": model}, "needs the source's labels"),
         ((X, y, T[:, :3]), {}, "they must match"),
         ((X, y, T), {"feature_names": ["a"]}, "feature_names has 1"),
         ((X, y, T), {"task": "ranking"}, "task must be"),
-        ((X, y, T), {"model": SVC()}, "one of unshift's"),
+        ((X, y, T), {"model": CORAL()}, "classifier or regressor"),
         ((X, y, T), {"model": MEDA()}, "not fitted"),
         ((X, y, T), {"model": model, "task": "regression"}, "the model is a LogisticClassifier"),
         ((X[:, :3], y, T[:, :3]), {"model": model}, "fitted on 12"),

@@ -118,6 +118,29 @@ def test_many_rows_and_classes_keep_the_page_small(shifted):
 def test_regression_and_a_single_row(shifted):
     X, _, X_target, _ = shifted()
     page = render_report(diagnose(X, X[:, 0], X_target[:1]))
-    assert page.count("<svg") == 1
+    assert "Estimated mean error" in page
     assert "Estimated accuracy" not in page
     assert "rows least like the source" in page
+
+
+def test_a_category_is_one_entry_and_rows_show_their_own_cells_as_text(browse, rng):
+    old = pd.DataFrame({"size": rng.normal(size=200), "colour": rng.choice(["red", "blue"], 200)})
+    new = old.assign(colour=rng.choice(["red", "blue", "<img src=x>"], 200))
+    found = diagnose(old, old["size"] > 0, new, y_target=new["size"] > 0)
+    seen = browse(render_report(found, cells=new), 380)
+    assert [column.name for column in found.moved_columns] == ["colour"]
+    for text in [
+        "<img src=x>",
+        "new category",
+        "ROC area",
+        f"{new['size'][found.least_certain[0].position]:.6g}",
+    ]:
+        assert text in seen["text"]
+    assert (seen["foreign"], seen["overflow"]) == (0, 0)
+
+
+def test_rows_show_their_images(found, tmp_path):
+    pytest.importorskip("PIL.Image").new("RGB", (500, 300), "red").save(tmp_path / "a.png")
+    page = render_report(found, images=[tmp_path / "a.png"] * found.target_rows)
+    assert page.count('src="data:image/jpeg;base64,') == 40
+    assert len(page) < 500_000

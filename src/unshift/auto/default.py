@@ -19,6 +19,7 @@ from ..methods.base import BY_DOMAIN, Predictor, TakesAnswers, Transformer
 from ..methods.domains import Domains, check_domains
 from ..methods.settings import check_choice
 from ..steps import Later, PerDomain, Step, chain
+from ..tables.encoder import TableEncoder
 from ..tables.fitting import by_reason
 from . import explanation
 from .answers.choice import choose_rows, take_turns
@@ -191,6 +192,12 @@ class Default(TakesAnswers, Transformer, Predictor):
     def _teach(self, model: Self, domains: Domains, answered: Answered | None) -> None:
         """Bring a copy's steps, attributes and pool up to date."""
         raise NotImplementedError
+
+    def with_encoder(self, encoder: TableEncoder | None) -> Self:
+        model = super().with_encoder(encoder)
+        if (unanswered := getattr(self, "unanswered_", None)) is not None:
+            model.unanswered_ = unanswered.with_encoder(encoder)
+        return model
 
     def for_batch(self, number: float) -> Self:
         """The fitted model of one of `target_batches_`, with that batch's own attributes and `explain`."""

@@ -21,7 +21,7 @@ _OVERLAP = 0.15
 # It also reaches down by these parts of the members' dissent, and of the sure but unfamiliar rows.
 _PER_DISSENT, _PER_UNFAMILIAR = 0.4, 0.4
 # It reaches up by these parts of the expected mistakes, and of those rows.
-_UP_PER_MISTAKE, _UP_PER_UNFAMILIAR = 0.35, 0.5
+_UP_PER_MISTAKE, _UP_PER_UNFAMILIAR = 0.4, 0.45
 # Answers are believed to mend the labels that they changed, give or take this part of them.
 _PER_CHANGED = 0.3
 # A class counts as present if it is expected to have this part of its share of the source.

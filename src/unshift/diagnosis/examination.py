@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..core.a_distance import a_distance
-from ..core.backend import Array, to_numpy
+from ..core.backend import Array, stack, to_numpy
 from ..core.blocks import sample_indices, take_rows
 from ..core.class_shares import shares_of
 from ..core.rows import moments
 from ..methods.novelty import TARGET_ROWS, fit_novelty, source_size
 from ..methods.space import Batch
 from ..steps import run
-from ..tables.sample import sample_positions
+from ..tables.sample import sample_positions, tested_columns
 from .accuracy import class_codes
 from .assessment import Assessment, Assessor
 from .batches import drift_of
@@ -101,13 +101,18 @@ class _Examination:
         doubts = None if predicted is None or predicted.confidence is None else -predicted.confidence
         return replace(
             found,
-            a_distance=a_distance(*self._fair_samples()) if case.n_rows > 1 else None,
+            a_distance=self._a_distance() if case.n_rows > 1 else None,
             unfamiliar_share=float(np.mean(novelty > 1)),
             least_certain=[] if doubts is None else first_rows(doubts, predicted, novelty),
             most_unfamiliar=first_rows(novelty, predicted, novelty),
             before=before,
             after=after,
         )
+
+    def _a_distance(self) -> float:
+        source, target = self._fair_samples()
+        columns = tested_columns(stack([source, target]))
+        return a_distance(source[:, columns], target[:, columns])
 
     def _fair_samples(self) -> list[Array]:
         sides = self._case.domains.source, self._case.domains.target

@@ -46,7 +46,8 @@ _LOW_QUANTILE = 0.1
 _CLOSE_MARGIN, _MOST_CLOSE_SHARE = 0.1, 0.9
 # Where a whole batch may be new, a cluster is so if it lies outside the source, and at over this part of its
 # distance from the next class. A batch effect moves a class away from all classes, not between them.
-_NEXT_CLASS = 0.87
+# The second part is for a batch of which this share lies nearest to one class, as a known class would.
+_NEXT_CLASS, _UNANIMOUS = (0.7, 0.88), 0.9
 # A corrected batch may be wholly new if one class has this share, and this many times its usual one.
 _LOPSIDED_SHARE, _LOPSIDED_FACTOR = 0.5, 1.4
 # A lone or large row is new beyond this quantile of the familiar rows, times the factor for its measure.
@@ -181,7 +182,10 @@ class _Clusters:
             return own
         classes = [old[self._labels == code] for code in range(self._n_classes)]
         distances = np.array([chords(nearest(self._new, each, _NEIGHBOURS)[0]).mean(1) for each in classes])
-        return np.maximum(own, _NEXT_CLASS * self._smoothed(np.partition(distances, 1, axis=0)[1]))
+        is_unanimous = bool(shares_of(self._votes.ravel()).max() >= _UNANIMOUS)
+        return np.maximum(
+            own, _NEXT_CLASS[is_unanimous] * self._smoothed(np.partition(distances, 1, axis=0)[1])
+        )
 
     def _smoothed(self, values: np.ndarray) -> np.ndarray:
         return propagate(double(values), self._walk, _SMOOTHING_SHARE, _SMOOTHING_ROUNDS)
