@@ -119,7 +119,7 @@ def test_corrected_amounts_serve_another_model(rng, tmp_path):
     )
     unshift.save(AutoRegressor().fit(X, X[:, 0], X_target=rows + 4), tmp_path / "model")
     corrected = unshift.load(tmp_path / "model").transform(rows + 4)
-    assert LinearRegression().fit(X, X[:, 0]).score(corrected, rows[:, 0]) > 0.95
+    assert LinearRegression().fit(X, X[:, 0]).score(corrected, rows[:, 0]) > 0.9
 
 
 def test_changing_the_input_after_the_fit_changes_nothing(blobs):

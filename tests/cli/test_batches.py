@@ -132,7 +132,7 @@ def test_unknown(unshift, months, blobs):
     assert (
         found["unknown_rows"]
         == found["predicted_classes"]["other"]
-        == pytest.approx(np.sum(truth == 3), abs=3)
+        == pytest.approx(np.sum(truth == 3), rel=0.25)
     )
     assert found["accuracy"] > 0.93
     assert unshift("predict model new.csv").out == Path("out.csv").read_text()

@@ -161,13 +161,15 @@ TINY_BATCH_SLACK = 2
 # A source batch is judged on up to this many of its rows if it has the fewest, by up to this many others.
 JUDGED_ROWS, FEWEST_JUDGED_ROWS, JUDGES = 500, 30, 12
 # The span over which a source batch gains its weight: of the others' skill on it, over their usual skill.
-AGREEMENT = (0.25, 0.65)
+AGREEMENT = (0.3, 0.65)
 # Batches that agree predict each other with at least this part of their skill on their own rows.
 SKILL_THAT_CARRIES = 0.5
 # A batch is given the benefit of this many standard errors.
 SKILL_ERRORS = 1.5
 # A batch that disagrees is at fault if it has under this part of the best one's merit.
 LEAST_MERIT = 0.5
+# A batch is unrelated to the target below the first likeness, if another is above the second.
+UNRELATED_LIKENESS = (0.1, 0.5)
 # The largest source batches are compared in pairs: this many, on this many rows each.
 COMPARED_BATCHES, COMPARED_ROWS = 12, 300
 # Source batches are corrected if that brings them nearer by the first factor, or by the second where classes

@@ -71,7 +71,9 @@ def of_sources(
         each.append("the others 100%" if shown else "100% each")
     lines = [f"The source's {len(weights):,} batches {done}. Their weights: {', '.join(each)}."]
     if doubted := [name_of(number, names) for number, weight in weights.items() if weight < 0.5]:
-        lines.append(f"The labels of {', '.join(doubted)} disagree with what the other batches teach.")
+        lines.append(
+            f"Doubted, as at odds with the other batches or unrelated to the target: {', '.join(doubted)}."
+        )
     if are_at_odds:
         lines.append(
             "The source's batches contradict each other, and none is plainly wrong. Check their labels."

@@ -33,7 +33,7 @@ def weigh_batches(
     if len(judged) < 2:
         return {}, False
     panel = _Panel([rows[at] for at in judged.values()], [y[at] for at in judged.values()], target)
-    trusted = list(range(len(judged)))
+    trusted = np.flatnonzero(~panel.is_unrelated).tolist()
     outvoted: list[int] = []
     while len(trusted) > 1:
         agreements = panel.agreements(trusted)
@@ -65,6 +65,7 @@ class _Panel:
     Attributes
     ----------
     merits : each batch's skill on its own rows, times how far its columns go together as the target's do
+    is_unrelated : which batches' columns do not at all, though another's do
     """
 
     def __init__(self, parts: list[Array], labels: list[np.ndarray], target: Array | None) -> None:
@@ -75,8 +76,12 @@ class _Panel:
         self._points = points[: len(parts)]
         self._own = np.array([self._skill([n], n) for n in range(len(parts))])
         self.merits = np.maximum(self._own, 0)
+        self.is_unrelated = np.zeros(len(parts), bool)
         if target is not None and len(points[-1]) >= constants.FEWEST_JUDGED_ROWS:
-            self.merits = self.merits * [_likeness(each, points[-1]) for each in self._points]
+            likenesses = np.array([_likeness(each, points[-1]) for each in self._points])
+            self.merits = self.merits * likenesses
+            least, best = constants.UNRELATED_LIKENESS
+            self.is_unrelated = (likenesses < least) & (likenesses.max() > best)
 
     def agreements(self, trusted: list[int]) -> dict[int, float]:
         """The others' skill on each batch, at the most that chance allows, over what is usual among them."""

@@ -21,7 +21,7 @@ _OVERLAP = 0.15
 # It also reaches down by these parts of the members' dissent, and of the sure but unfamiliar rows.
 _PER_DISSENT, _PER_UNFAMILIAR = 0.4, 0.4
 # It reaches up by these parts of the expected mistakes, and of those rows.
-_UP_PER_MISTAKE, _UP_PER_UNFAMILIAR = 0.4, 0.45
+_UP_PER_MISTAKE, _UP_PER_UNFAMILIAR = 0.35, 0.5
 # Answers are believed to mend the labels that they changed, give or take this part of them.
 _PER_CHANGED = 0.3
 # A class counts as present if it is expected to have this part of its share of the source.
@@ -36,6 +36,9 @@ class Estimate(NamedTuple):
     accuracy: Range
     shares: np.ndarray
     caught: np.ndarray
+    possible: (
+        np.ndarray
+    )  # the larger of its shares with and without answers, since a few may miss a rare class
     chances: np.ndarray  # that the model is right, for the fair sample
     of_scored: np.ndarray  # the same for rows with a label
     hits: np.ndarray  # whether it was
@@ -61,7 +64,11 @@ def estimate_accuracy(shown: Shown, codes: np.ndarray, known: Known) -> Estimate
     caught = np.where(codes[:, None] == np.arange(probabilities.shape[1]), probabilities, 0)
     hits = codes[shown.is_scored] == class_codes(shown.labels(known.scoring, shown.is_scored), judge.classes_)
     shares = probabilities[shown.is_drawn].mean(0), caught[shown.is_drawn].mean(0)
-    return Estimate(accuracy, *shares, chances[rest], chances[shown.is_scored], hits)
+    possible = shares[0].copy()
+    if judge.unanswered_ is not None:
+        old = class_codes(judge.unanswered_.classes_, judge.classes_)
+        possible[old] = np.maximum(possible[old], judge.unanswered_.class_shares_)
+    return Estimate(accuracy, *shares, possible, chances[rest], chances[shown.is_scored], hits)
 
 
 def _chances(probabilities: np.ndarray, codes: np.ndarray, novelty: np.ndarray) -> np.ndarray:
@@ -117,9 +124,9 @@ def sampling_error(accuracy: float, n_rows: int) -> float:
 
 def pooled(estimates: list[Estimate], sizes: list[int]) -> Estimate:
     """Of several batches. Their ranges are averaged, as their mistakes may well go together."""
-    accuracy, shares, caught = (np.average([each[n] for each in estimates], 0, sizes) for n in range(3))
-    rows = (np.concatenate([each[n] for each in estimates]) for n in range(3, 6))
-    return Estimate(Range(*accuracy.tolist()), shares, caught, *rows)
+    accuracy, *shares = (np.average([each[n] for each in estimates], 0, sizes) for n in range(4))
+    rows = (np.concatenate([each[n] for each in estimates]) for n in range(4, 7))
+    return Estimate(Range(*accuracy.tolist()), *shares, *rows)
 
 
 def with_scores(found: Estimate, measured: float, n_scored: int, n_rows: int) -> Range:
@@ -134,5 +141,5 @@ def with_scores(found: Estimate, measured: float, n_scored: int, n_rows: int) ->
 
 def expected_recalls(found: Estimate, usual: np.ndarray) -> dict[int, float]:
     """For each class that seems to be present, by its code. The source has them in the `usual` shares."""
-    present = np.flatnonzero((found.shares >= _PRESENT * usual) & (usual > 0))
+    present = np.flatnonzero((found.possible >= _PRESENT * usual) & (usual > 0))
     return {int(code): float(found.caught[code] / found.shares[code]) for code in present}
