@@ -14,6 +14,7 @@ class Cure(Enum):
         "correct it, or replace {names} with NaN to count it as empty; "
         "for a column of codes, use astype('category')"
     )
+    CODES = "correct it, or read {names} as categories with astype('category')"
     DECIMAL_MARK = "convert the column to numbers first"
     INFINITY = "correct it, or replace it with NaN to count it as empty"
     USELESS_TEXT = "drop the column"

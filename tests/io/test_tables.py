@@ -196,7 +196,7 @@ def test_a_row_with_too_many_cells_is_named(at, row, read):
         ("", "is empty"),
         ("\n\n", "is empty"),
         ("x,y\n", "no rows"),
-        ("x,x\n1,2\n", "more than one column called 'x'"),
+        ("x,label,label\n1,2,3\n", "more than one column called 'label'"),
         ('x,y\n1,2\n"3,4\n5,6\n', "row 3: a quote opens"),
         ("x\0,\0y\0\n\0", "not text"),
     ],

@@ -1,5 +1,7 @@
 """The options that cure mistakes which Python can make too."""
 
+from shlex import quote
+
 from ..errors import Cure, InputError, listed, quoted
 
 _MOST_OPTIONS = 6
@@ -7,6 +9,7 @@ _COUNT_AS_EMPTY = "correct it, or pass --missing {names} to count it as empty"
 _CURES = {
     Cure.STRAY_LABEL: _COUNT_AS_EMPTY,
     Cure.STRAY_FEATURE: f"{_COUNT_AS_EMPTY}; --drop, --id or --category changes how the column is read",
+    Cure.CODES: "correct it, or pass {categories}",
     Cure.DECIMAL_MARK: "pass --decimal , or --decimal . to say which mark is the decimal one",
     Cure.INFINITY: "correct it, or pass --missing inf to count it as empty",
     Cure.USELESS_TEXT: "leave it out with --drop",
@@ -24,4 +27,6 @@ def message(error: Exception) -> str:
     if not isinstance(error, InputError) or error.cure is None:
         return str(error)
     drops = " ".join(f"--drop {quoted(name)}" for name in error.names[:_MOST_OPTIONS])
-    return f"{error.problem}; {_CURES[error.cure].format(names=listed(error.names), drops=drops)}"
+    categories = " ".join(f"--category {quote(str(name))}" for name in error.names)
+    cure = _CURES[error.cure].format(names=listed(error.names), drops=drops, categories=categories)
+    return f"{error.problem}; {cure}"

@@ -17,6 +17,7 @@ from .files import check_fits_memory, format_suffix, open_input
 from .variables import ARRAY_SUFFIXES, features_name, label_values, read_variables
 
 MAX_SPARSE_COLUMNS = 2**24
+_PROBED_BYTES = 2**20
 _SVMLIGHT = re.compile(rb"^[-+\d.,;eE]+([ \t]+(qid|\d+):[-+\w.]+)+[ \t]*(#.*)?\r?$", re.MULTILINE)
 
 
@@ -72,7 +73,8 @@ def first_index(*matrices: Matrix) -> int:
 
 def is_svmlight(path: Path) -> bool:
     with open_input(path) as stream:
-        lines = [line for line in stream.readlines(4096) if not line.startswith(b"#")]
+        lines = [line for line in stream.read(_PROBED_BYTES).splitlines() if not line.startswith(b"#")]
+    lines = lines[:1] if len(lines) < 3 else lines[:-1][:30]  # the last may be cut short
     return 2 * sum(_SVMLIGHT.match(line) is not None for line in lines) > len(lines)
 
 

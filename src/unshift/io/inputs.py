@@ -10,16 +10,18 @@ from .delimited import open_delimited
 from .files import check_input, format_suffix
 from .images import is_image
 from .options import ReadOptions
-from .records import open_json, open_parquet, parquet_files
+from .parquet import is_parquet, open_parquet, parquet_files
+from .records import open_json
 from .table_file import TableFile
 from .variables import ARRAY_SUFFIXES
 
-Format = Literal["delimited", "sheet", "json", "parquet", "array", "images"]
+Format = Literal["delimited", "sheet", "json", "parquet", "arff", "array", "images"]
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheet"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((*ARRAY_SUFFIXES, ".svm", ".svmlight", ".libsvm"), "array"),
+    ".arff": "arff",
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
 }
 _UNREAD = {
@@ -52,13 +54,15 @@ class Input:
         if not path.exists() and before and Path(before).is_file():
             path, part = Path(before), after
         with reading_as("an input", path):
+            if not part and path.is_file() and is_parquet(path):
+                return cls(path, None, "parquet")
             check_input(path)
             if path.is_dir():
                 return cls(path, None, "parquet" if parquet_files(path) else "images")
             if format_suffix(path) in _UNREAD:
                 raise InputError(
                     f"{path} is not in a format that unshift reads; give CSV, Excel, Parquet, JSON lines, "
-                    ".mat, .npy, .npz, svmlight or a folder of images"
+                    "ARFF, .mat, .npy, .npz, svmlight or a folder of images"
                 )
             found = "images" if is_image(path) else _FORMATS.get(format_suffix(path))
             found = found or ("array" if is_svmlight(path) else "delimited")
@@ -71,11 +75,18 @@ class Input:
         return self.format not in ("array", "images")
 
     def open_table(self, options: ReadOptions) -> TableFile:
-        with reading_as({"sheet": "a workbook", "parquet": "Parquet"}.get(self.format, "a table"), self.path):
+        with reading_as(
+            {"sheet": "a workbook", "parquet": "Parquet", "arff": "ARFF"}.get(self.format, "a table"),
+            self.path,
+        ):
             if self.format == "sheet":
                 from .sheets import read_sheet
 
                 file = TableFile.holding(read_sheet(self.path, self.part or options.sheet, options.decimal))
+            elif self.format == "arff":
+                from .arff import read_arff
+
+                file = TableFile.holding(read_arff(self.path))
             elif self.format == "delimited":
                 file = open_delimited(self.path, options.decimal)
             else:

@@ -7,7 +7,7 @@ from statistics import median_high
 
 from ..errors import InputError
 from ..tables.cells import as_text, is_gap, is_number, parse_number
-from ..tables.table import INDEX, check_distinct
+from ..tables.table import INDEX, distinct_names
 
 _CELLS_TO_JUDGE = 20_000
 
@@ -69,10 +69,17 @@ def find_layout(rows: list[list[str]], file_name: str) -> Layout:
             return Layout([f"column {c + 1}" for c in range(width)], start, False, numeric)
 
     below = rows[header + 1] if header + 1 < len(rows) else []
-    has_units = len(numeric) > 1 and 2 * _words(below, numeric) >= len(numeric)
-    has_units = has_units and not any(map(is_number, below))
+    has_units = _are_units(below, numeric)
     names = _checked_names(names, columns, file_name)
     return Layout(names, header + 1 + has_units, True, numeric, header + 2 if has_units else None)
+
+
+def _are_units(row: list[str], numeric: set[int]) -> bool:
+    """Whether a row has no number, and words in half the columns of numbers or nowhere but in those."""
+    count = _words(row, numeric)
+    is_bare = all(is_gap(cell) for c, cell in enumerate(row) if c not in numeric)
+    is_wordy = len(numeric) > 1 and 2 * count >= len(numeric)
+    return count > 0 and (is_wordy or (is_bare and len(row) > 1)) and not any(map(is_number, row))
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -126,5 +133,4 @@ def _checked_names(header: list[str], columns: list[list[str]], file_name: str) 
     for c, name in enumerate(names):
         if re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", name) and c < len(columns) and columns[c]:
             names[c] = INDEX if not any(names[:c]) and INDEX not in names else name or f"column {c + 1}"
-    check_distinct(names, file_name)
-    return names
+    return distinct_names(names, file_name)

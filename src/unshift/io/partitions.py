@@ -23,7 +23,7 @@ from .domains import Domains, classes_of
 from .inputs import Input
 from .labels import source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
-from .records import parquet_dataset
+from .parquet import parquet_dataset
 from .table_pair import columns_as_typed, domain_rows, identifier_frame, table_domains
 
 Result = TypeVar("Result")

@@ -7,12 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, quoted
+from ..errors import InputError, counted, quoted
 from ..tables.cells import is_number
 from ..tables.table import Table
 from .layout import Layout
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|average|mean):?", re.IGNORECASE)
+# More empty rows than this share are the table's spacing.
+_SPACING_SHARE = 0.1
+# Rows of sums or means are sought among this many last ones, in this many columns, below at least so many
+# rows.
+_MOST_SUMMARY_ROWS, _SUMMED_COLUMNS, _FEWEST_SUMMED_ROWS = 2, 12, 8
+# They match in this share of the columns, to within these parts of a standard deviation.
+_MATCHING_SHARE, _ROUNDING, _EXACT = 0.75, 0.02, 1e-6
 
 
 @dataclass
@@ -35,8 +42,18 @@ class TableFile:
         return table
 
 
-def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None, is_last: bool = True) -> Table:
-    """Name the columns of the cells below a header, and leave out blank rows and final totals or remarks."""
+def tidy(
+    frame: pd.DataFrame,
+    layout: Layout,
+    name: str,
+    decimal: str | None,
+    is_last: bool = True,
+    empty_lines: Callable[[], set[int]] = set,
+) -> Table:
+    """Name the columns of the cells below a header, and leave out spacing and final totals or remarks.
+
+    A row of empty cells among others keeps its place, unless it is one of a text file's `empty_lines`.
+    """
     names = {c: column for c, column in enumerate(layout.names) if column}
     for c in frame.columns.difference(list(names)):
         cells = frame.pop(c)
@@ -47,23 +64,69 @@ def tidy(frame: pd.DataFrame, layout: Layout, name: str, decimal: str | None, is
             )
     frame.columns = pd.Index([names[c] for c in frame.columns])
     table = Table(name, frame, decimal, layout.has_header)
-    if (blank := _is_blank(frame.iloc[:, 0]).to_numpy(copy=True)).any():
-        blank[blank] = frame[blank].iloc[:, 1:].isna().all(axis=1)
-        trailing = np.logical_and.accumulate(blank[::-1])[::-1] & is_last
-        if frame.shape[1] == 1:  # there a blank row is an empty cell, and must keep its place
-            blank = trailing
-        if (inner := blank & ~trailing).any():
-            table.notes.append(f"{name}: passed over blank rows, the first at row {frame.index[inner][0]}.")
-        table.frame = frame[~blank] if blank.any() else frame
     if layout.units_row:
         table.notes.append(f"{name}: row {layout.units_row} was taken for units and left out.")
-    while is_last and len(table.frame) > 2 and layout.numeric and (kind := _footer_kind(table.frame)):
-        last = table.frame.iloc[-1].dropna()
-        table.notes.append(
-            f"{name}: row {last.name} ({quoted(last.iloc[0])}) was taken for {kind} and left out."
-        )
-        table.frame = table.frame.iloc[:-1]
+    if (blank := _is_blank(frame.iloc[:, 0]).to_numpy(copy=True)).any():
+        blank[blank] = frame[blank].iloc[:, 1:].isna().all(axis=1)
+        table.frame = frame[~blank] if blank.any() else frame
+    if is_last and layout.numeric:
+        _drop_footer(table, is_whole=frame.index[0] == layout.first_row + 1 if len(frame) else False)
+    if blank.any():
+        _restore_empty_rows(table, frame, blank, is_last, empty_lines)
     return table
+
+
+def _restore_empty_rows(
+    table: Table, frame: pd.DataFrame, blank: np.ndarray, is_last: bool, empty_lines: Callable[[], set[int]]
+) -> None:
+    """Or the output would not line up with the input."""
+    end = (table.frame.index[-1] if len(table.frame) else 0) if is_last else np.inf
+    inner = frame.index[blank & (frame.index < end)]
+    kept = inner
+    if len(inner) and frame.shape[1] > 1:  # in a single column, an empty line is an empty cell
+        kept = inner.difference(list(empty_lines()))
+        kept = kept[:0] if len(kept) > max(_SPACING_SHARE * len(table.frame), 1) else kept
+        if len(kept):
+            table.notes.append(
+                f"{table.name}: kept {counted(len(kept), 'empty row')}, the first at row {kept[0]}."
+            )
+    if len(passed := inner.difference(kept)):
+        table.notes.append(f"{table.name}: passed over blank rows, the first at row {passed[0]}.")
+    if len(kept):
+        table.frame = table.frame.reindex(table.frame.index.union(kept))
+
+
+def _drop_footer(table: Table, is_whole: bool) -> None:
+    while len(table.frame) > 2:
+        count, kind = 1, _footer_kind(table.frame)
+        if kind is None and is_whole:
+            count, kind = _summary_rows(table.frame), "totals or means"
+        if not (count and kind):
+            return
+        for number, row in table.frame.iloc[-count:].iterrows():
+            first = quoted(row.dropna().iloc[0])
+            table.notes.append(f"{table.name}: row {number} ({first}) was taken for {kind} and left out.")
+        table.frame = table.frame.iloc[:-count]
+
+
+def _summary_rows(frame: pd.DataFrame) -> int:
+    """How many last rows hold the sums or the means of those above, without a word that says so."""
+    numbers = [c for c, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"][:_SUMMED_COLUMNS]
+    values = frame.iloc[:, numbers].to_numpy(float)
+    for count in range(min(_MOST_SUMMARY_ROWS, len(values) - _FEWEST_SUMMED_ROWS), 0, -1):
+        above = pd.DataFrame(values[:-count])
+        if all(_sums_up(row, above) for row in values[-count:]):
+            return count
+    return 0
+
+
+def _sums_up(row: np.ndarray, above: pd.DataFrame) -> bool:
+    spreads, means, sums = (figure.to_numpy() for figure in (above.std(), above.mean(), above.sum()))
+    telling = np.isfinite(row) & (spreads > 0)
+    # With few columns a row could come near their means by chance, so they must agree to the last digits.
+    slack = spreads * (_ROUNDING if telling.sum() > 2 else _EXACT)
+    matches = (np.abs(row - sums) <= slack) | (np.abs(row - means) <= slack)
+    return bool(telling.sum() > 1 and matches[telling].mean() >= _MATCHING_SHARE)
 
 
 def _is_blank(cells: pd.Series) -> pd.Series:

@@ -134,7 +134,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
         target.name,
         [
             _describe(
-                labels, choice.roles | dict.fromkeys(reading.identifiers, Role.IDENTIFIER), ignored, batches
+                labels, dict.fromkeys(reading.identifiers, Role.IDENTIFIER) | choice.roles, ignored, batches
             ),
             *notes,
         ],

@@ -68,7 +68,7 @@ INPUTS = {
         "tables.encoder.TableEncoder",
         "numbers categories texts left_out source_columns layouts source_fill target_fill centre scale "
         "missing decimal_commas identifiers percents sizes",
-        optional="batch_fills",
+        optional="batch_fills units",
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),

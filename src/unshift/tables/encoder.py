@@ -10,7 +10,7 @@ from scipy import sparse
 from ..errors import Cure, InputError, counted, listed
 from .categories import are_numeric, level_positions
 from .cells import match_names
-from .numbers import mean_sizes, percent_columns, take_numbers
+from .numbers import check_units, mean_sizes, percent_columns, take_numbers
 from .table import Table
 from .text import Vocabulary
 
@@ -71,6 +71,8 @@ class TableEncoder:
         The numbers that later DataFrames are taken to write with a decimal comma.
     identifiers
         The columns that name a row.
+    units
+        The unit or currency that the source wrote after each number that had one.
     percents, sizes
         The numbers that the source wrote with a percent sign, and all numbers' mean sizes.
     """
@@ -90,6 +92,7 @@ class TableEncoder:
     identifiers: list[str] = field(default_factory=list)
     percents: tuple[str, ...] = ()
     sizes: np.ndarray | None = None
+    units: dict[str, str] = field(default_factory=dict)
     batch_fills: dict[float, np.ndarray] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -168,6 +171,7 @@ class TableEncoder:
 
     def read_numbers(self, table: Table, with_text: bool) -> np.ndarray:
         """The numbers, with NaN for gaps. Without text it becomes the result, and has room for categories."""
+        check_units(table, self.units)
         percents = percent_columns(table, self.numbers)
         X = take_numbers(table, self.numbers, self.missing, room=0 if with_text else self.n_levels)
         if self.sizes is None:

@@ -10,14 +10,16 @@ from ..core.scaling import spreads
 from ..errors import Cure, InputError, listed, quoted
 from .categories import levels_of
 from .encoder import SOURCE, TARGET, Gaps, TableEncoder
-from .numbers import mean_sizes, medians, percent_columns
-from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_code
+from .numbers import check_no_codes, mean_sizes, medians, percent_columns, units_of
+from .roles import FEATURE_ROLES, Role, infer_roles, is_named_like_code, is_named_like_identifier, says_id
 from .table import Table
 from .text import fit_vocabulary
-from .transfer import stranded_columns
+from .transfer import RENAMED, stranded_columns
 
 # With fewer values in the target, a column's gaps there are filled with the source's median.
 _FEWEST_FOR_MEDIAN = 20
+# A name that recurs more often than this on average is that of a group.
+_MOST_REPLICATES = 10
 
 
 class Choice(NamedTuple):
@@ -53,7 +55,7 @@ def choose_features(
     for column in columns:
         if column not in stranded:
             roles[column] = given.get(column) or inferred[column]
-        elif is_named_like_code(column):
+        elif is_named_like_code(column) or (stranded[column] == RENAMED and _names_rows(source, column)):
             roles[column] = Role.IDENTIFIER
     choice = Choice(columns, roles, stranded)
 
@@ -67,7 +69,16 @@ def choose_features(
             Cure.LACKING_COLUMNS,
             lacking,
         )
+    numbers = [column for column in choice.named(Role.NUMBER) if column not in given]
+    check_no_codes([source] if target is None else [source, target], numbers, missing)
     return choice
+
+
+def _names_rows(table: Table, column: str) -> bool:
+    """Whether a column of recurring words still tells its rows, or their replicates, apart."""
+    return is_named_like_identifier(column) or table.frame[column].nunique() * _MOST_REPLICATES >= len(
+        table.frame
+    )
 
 
 def fit_encoder(
@@ -96,8 +107,13 @@ def fit_encoder(
         },
         left_out=choice.left_out(),
         missing=missing,
-        identifiers=choice.named(Role.IDENTIFIER),
+        identifiers=[
+            c
+            for c, role in choice.roles.items()
+            if role is Role.IDENTIFIER or (role is Role.CATEGORY and says_id(c))
+        ],
         percents=percent_columns(source, numbers),
+        units=units_of(source, numbers),
     )
     matrices = [encoder.read_numbers(source, with_text=bool(texts))]
     encoder.sizes = mean_sizes(matrices[0][:, : len(numbers)])

@@ -9,7 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from .cells import as_text
-from .table import INDEX, Table, check_distinct
+from .table import INDEX, Table, distinct_names
+
+_EXACT_FLOATS = 2**53
 
 
 def as_frame(X: Any) -> pd.DataFrame | None:
@@ -46,6 +48,20 @@ def _are_records(X: Any) -> bool:
     return isinstance(X[0], Mapping) or not any(name.startswith("_") for name in fields)
 
 
+def from_records(records: list[Any]) -> pd.DataFrame:
+    """A column for each field. Whole numbers that would be rounded beside a gap become text."""
+    frame = pd.json_normalize(records)
+    if (frame.select_dtypes(float).abs() >= _EXACT_FLOATS).any(axis=None):
+        return pd.json_normalize([_with_long_numbers_as_text(record) for record in records])
+    return frame
+
+
+def _with_long_numbers_as_text(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_long_numbers_as_text(item) for key, item in value.items()}
+    return str(value) if isinstance(value, int) and abs(value) >= _EXACT_FLOATS else value
+
+
 def flattened(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame with a column for each field of its nested records, as a file's have, and plain lists."""
     parts, nested = [], []
@@ -80,7 +96,7 @@ def is_numbered(names: Sequence[str]) -> bool:
 def table_of(frame: pd.DataFrame, name: str, first_row: int = 1) -> Table:
     """A data frame as a table. A column of numeric lists, such as embeddings, becomes one column a place."""
     names = [as_text(column).replace("__index_level_0__", INDEX) for column in frame.columns]
-    check_distinct(names, name)
+    names = distinct_names(names, name)
     frame = frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
     for column in frame.columns[frame.dtypes == np.dtype(object)]:
         cells = frame[column].dropna()

@@ -1,5 +1,6 @@
 """A table's numeric columns as a matrix, and their summaries."""
 
+import re
 import warnings
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..errors import Cure
-from .cells import decimal_mark, parse_number
+from ..errors import Cure, InputError, quoted
+from .cells import decimal_mark, parse_number, spelling_key
 from .table import Table
 
 # A summary of this many cells is as good as one of all.
@@ -19,6 +20,7 @@ _CELLS_A_GROUP = 2**18
 _COPYING_THREADS = 4
 # A column that has percent signs shows one within this many cells; one with decimal commas may need more.
 _CELLS_FOR_PERCENTS, _CELLS_FOR_COMMAS = 50, 200
+_CODE = re.compile(r"[A-Za-z]{1,3}-?\d+(\.\d+)?")
 
 
 def take_numbers(table: Table, columns: list[str], missing: Collection[str], room: int = 0) -> np.ndarray:
@@ -60,6 +62,40 @@ def percent_columns(table: Table, columns: list[str]) -> tuple[str, ...]:
         for column in typed
         if any("%" in str(cell) for cell in table.frame[column].dropna().iloc[:_CELLS_FOR_PERCENTS])
     )
+
+
+def units_of(table: Table, columns: list[str]) -> dict[str, str]:
+    """The unit or currency in the first cells of each of `columns` that has one."""
+    found = {}
+    for column, dtype in table.frame.dtypes[columns].items():
+        cells = table.frame[column].dropna().iloc[:_CELLS_FOR_PERCENTS] if dtype.kind in "OU" else []
+        numbers = filter(None, (parse_number(str(cell)) for cell in cells))
+        if unit := next((number.unit for number in numbers if number.unit), None):
+            found[column] = unit
+    return found
+
+
+def check_units(table: Table, expected: dict[str, str]) -> None:
+    """A unit is shed when its numbers are read, so two tables must agree on it."""
+    for column, unit in units_of(table, list(expected)).items():
+        if spelling_key(unit) != spelling_key(expected[column]):
+            raise InputError(
+                f"{table.name}, column {quoted(column)}: its unit is {quoted(unit)}, but the source's is "
+                f"{quoted(expected[column])}; convert it, so that both have the same"
+            )
+
+
+def check_no_codes(tables: list[Table], columns: list[str], missing: Collection[str]) -> None:
+    """Name at once every column of numbers that also has codes such as V55, and so is a category."""
+    places: dict[str, str] = {}
+    for table in tables:
+        for column in (column for column, dtype in table.frame.dtypes[columns].items() if dtype.kind in "OU"):
+            rows = np.flatnonzero(table.parse(column, missing).stray)[:_CELLS_FOR_PERCENTS]
+            cells = [str(cell).strip() for cell in table.frame[column].iloc[rows]]
+            if cells and all(map(_CODE.fullmatch, cells)):
+                places.setdefault(column, f"{table.place(column, rows[0])}: {quoted(cells[0])}")
+    if places:
+        raise InputError(f"{next(iter(places.values()))} is a code among numbers", Cure.CODES, places)
 
 
 def decimal_marks(table: Table) -> dict[str, str]:

@@ -53,6 +53,9 @@ _CLOCK_WORDS = {"time", "epoch", "ts", "at", "created", "updated"}
 _EPOCH_POWERS = (9, 12, 15, 18)  # seconds since 1970, and thousandths of them
 _ROWS_TO_JUDGE = 2000
 _FEW_VALUES = 12
+# An identifier repeats up to this often on average, for replicates. Up to so many that recur more are codes.
+_MOST_REPEATS, _FEW_CODES = 10, 30
+_THING_WORDS = {"sample", "specimen", "record", "key", "name", "file"}
 
 
 class Role(StrEnum):
@@ -68,7 +71,7 @@ FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.TEXT)
 
 
 def is_named_like_identifier(name: str) -> bool:
-    return _says_id(name) or _words(name)[-1] in _SERIAL_WORDS or is_named_like_code(name)
+    return says_id(name) or _words(name)[-1] in _SERIAL_WORDS or is_named_like_code(name)
 
 
 def is_named_like_code(name: str) -> bool:
@@ -112,8 +115,8 @@ def _role(table: Table, column: str, missing: Collection[str]) -> Role:
         not has_fractions and 20 * sum(map(is_padded, texts)) > len(texts) and len(set(map(len, texts))) <= 2
     )
     is_unique = len(filled) >= 0.95 * filled.total() and len(filled) > 1
-    if _says_id(column) and not (is_numeric and has_fractions):
-        return Role.IDENTIFIER
+    if says_id(column) and not (is_numeric and has_fractions):
+        return _role_of_ids(len(filled), filled.total())
     if is_unique and not has_fractions and (is_code or is_named_like_identifier(column)):
         return Role.IDENTIFIER
     is_boolean = pd.api.types.infer_dtype(sample.frame[column]) == "boolean"  # with gaps, the type is object
@@ -145,7 +148,11 @@ def _numeric_role(column: str, values: np.ndarray) -> Role:
         return Role.DATE
     if (first != np.round(first)).any():
         return Role.NUMBER
-    if _says_id(column) or column == INDEX:
+    if says_id(column):
+        return _role_of_ids(len(pd.unique(values)), len(values))
+    if column == INDEX or (
+        _names_things(column) and len(pd.unique(values)) > max(_FEW_CODES, len(values) / _MOST_REPEATS)
+    ):
         return Role.IDENTIFIER
     if is_named_like_identifier(column) and len(pd.unique(values)) == len(values) > 1:
         return Role.IDENTIFIER
@@ -155,9 +162,20 @@ def _numeric_role(column: str, values: np.ndarray) -> Role:
     return Role.IDENTIFIER if is_counter else Role.NUMBER
 
 
+def _role_of_ids(n_distinct: int, n_rows: int) -> Role:
+    """A few that each recur, such as those of wards, are a category."""
+    return Role.CATEGORY if 1 < n_distinct <= min(_FEW_CODES, n_rows / _MOST_REPEATS) else Role.IDENTIFIER
+
+
+def _names_things(name: str) -> bool:
+    """True for "Sample" and "specimen no", whose numbers are names even where replicates repeat them."""
+    words = [word for word in _words(name) if word not in ("no", "nr", "num", "number")]
+    return len(words) == 1 and words[0] in _THING_WORDS
+
+
 def _words(name: str) -> tuple[str, ...]:
     return words_of(name) or ("no",)  # a column called "#"
 
 
-def _says_id(name: str) -> bool:
+def says_id(name: str) -> bool:
     return _words(name)[0] in _ID_WORDS or _words(name)[-1] in _ID_WORDS

@@ -16,6 +16,9 @@ from .cells import as_text, decimal_mark, is_gap, match_names, parse_number, spe
 INDEX = "index"
 
 
+_LABEL_NAMES = ("label", "class", "target", "answer")
+
+
 class Parsed(NamedTuple):
     """A column as numbers, with masks of the cells that are no number or could be either of two."""
 
@@ -151,6 +154,16 @@ def _parse(cells: np.ndarray, decimal: str | None, missing: Collection[str]) -> 
     return Parsed(values, stray, ambiguous)
 
 
-def check_distinct(names: list[str], file_name: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"{file_name} has more than one column called {listed(repeated)}; rename them")
+def distinct_names(names: list[str], file_name: str) -> list[str]:
+    """A name that comes again gets a number, as in "name (2)". Two labels are an error."""
+    counts: Counter[str] = Counter()
+    found, taken = [], set(names)
+    for name in names:
+        counts[name] += 1
+        if not name or counts[name] == 1:
+            found.append(name)
+            continue
+        if spelling_key(name) in _LABEL_NAMES or f"{name} ({counts[name]})" in taken:
+            raise InputError(f"{file_name} has more than one column called {quoted(name)}; rename them")
+        found.append(f"{name} ({counts[name]})")
+    return found

@@ -18,13 +18,15 @@ _CLASS_NAMES = ("label", "labels", "class", "category")
 FEW_CLASSES, MANY_VALUES = 20, 100
 # Classes recur: this often on average, or at least twice if they are numbered from 0 or 1 without a gap.
 _ROWS_A_CLASS, _ROWS_A_NUMBERED_CLASS = 5, 2
+# Counts thin out into values that come once. Of codes with gaps, more than this share seldom do.
+_LONE_SHARE = 0.05
 # Doses and settings are mostly multiples of 5 and span a wide range, which the codes of classes seldom do.
 _ROUND_SHARE, _WIDE_RANGE = 0.7, 10
 
 
 def _task_of_numbers(numbers: np.ndarray, name: str, is_padded_code: bool = False) -> Task | None:
     """None if they could be either."""
-    distinct = np.unique(numbers)
+    distinct, counts = np.unique(numbers, return_counts=True)
     if len(distinct) <= 2:
         return "classification"
     if not _AMOUNT_WORDS.isdisjoint(words_of(name)[-1:]):
@@ -39,7 +41,7 @@ def _task_of_numbers(numbers: np.ndarray, name: str, is_padded_code: bool = Fals
     if is_numbered and rows_a_value >= _ROWS_A_NUMBERED_CLASS:
         return "classification"
     if spelling_key(name) in _CLASS_NAMES and rows_a_value >= _ROWS_A_CLASS:
-        return "classification"
+        return "classification" if np.mean(counts == 1) <= _LONE_SHARE else None
     are_doses = np.mean(distinct % 5 == 0) > _ROUND_SHARE and distinct[-1] > _WIDE_RANGE * distinct[0]
     return "regression" if is_many or are_doses else None
 

@@ -41,7 +41,9 @@ class Trial(NamedTuple):
 def _diagnosed(task: Task, model: Any, n_answers: int) -> tuple[Any, np.ndarray]:
     """The diagnosis of the model, fitted with random answers, and the positions of the other rows."""
     asked, rest = np.split(np.random.default_rng(0).permutation(len(task.y_target)), [n_answers])
-    given = {"y_target": on_rows(task.y_target[asked], asked, len(task.y_target))} if n_answers else {}
+    given: dict[str, Any] = (
+        {"y_target": on_rows(task.y_target[asked], asked, len(task.y_target))} if n_answers else {}
+    )
     model.fit(task.X, task.y, X_target=task.X_target, **given)
     return unshift.diagnose(task.X, task.y, task.X_target, model=model, **given), rest
 
