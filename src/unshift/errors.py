@@ -21,6 +21,10 @@ class Cure(Enum):
     NO_FEATURES = "to take every column as a number, pass an array"
     LACKING_COLUMNS = "add it, or drop it from the source too"
     NO_NAMES = "pass a DataFrame with the source's column names"
+    NO_BATCH = "add the column that names them, or pass a key of the model's batch_names as sample_domain"
+    NEW_BATCH = (
+        "adapt to those rows, or pass the key in batch_names of one that is like them as sample_domain"
+    )
     TASK = 'pass task="classification" or task="regression"'
     TOO_LARGE = "use a machine with more memory"
 

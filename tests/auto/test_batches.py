@@ -207,3 +207,9 @@ def test_batches_of_sparse_counts_stay_sparse(rng):
     model = AutoAdapter().fit(X, y, sample_domain=domain)
     assert np.mean(model.predict(X, domain) == y) > 0.98
     assert all(sparse.issparse(step(X.astype(float))) for step in model._source_corrections.values())
+
+
+def test_the_fitted_target_keeps_its_batches_unasked(sites):
+    model, _, targets = sites
+    rows, numbers = stacked([rows for rows, _ in targets], [-1, -2])
+    assert_array_equal(model.predict_proba(rows), model.predict_proba(rows, numbers))

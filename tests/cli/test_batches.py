@@ -51,6 +51,7 @@ def test_a_line_for_each_batch_in_order(unshift, months):
         ["2", "10", "11"],
         ["30/11/2025", "01/12/2025", "13/01/2026"],
         ["Nov 2025", "Jan 2026", "Feb 2026"],
+        ["2025-02-01", "2025-10-01", "(empty)"],
         ["plate 2", "plate 10", "tray 1"],
     ],
 )
@@ -189,3 +190,22 @@ def test_predict_sees_a_column_that_went_empty_or_gained_a_category(unshift, mon
         found = json.loads(unshift("predict model later.csv --json").out)
         assert found["drifted"] is (column is not None)
         assert column is None or f"most in '{column}'" in found["notes"][-1]
+
+
+def test_a_loaded_model_reads_the_batch_column(unshift, months):
+    _, new = months
+    unshift("adapt old.csv new.csv --label kind --batch month --id month --save model -o out.csv")
+    model, some = library.load("model"), new[:100]
+    assert model.predict(some).tolist() == pd.read_csv("out.csv").prediction[:100].tolist()
+    assert pd.read_csv("out.csv").month.tolist() == new.month.tolist()
+    assert model.score(some, some.kind) > 0.9
+    with pytest.raises(ValueError, match="June"):
+        model.predict(some.assign(month="June"))
+
+
+def test_a_word_for_unknown_among_numbers_suits_every_output(unshift, months):
+    old, new = months
+    old.assign(kind=old.kind.map(ord)).to_csv("old.csv", index=False)
+    new.drop(columns="kind").assign(x0=[*new.x0[1:], 1e4]).to_csv("new.csv", index=False)
+    assert unshift("adapt old.csv new.csv --unknown new -o out.parquet --features f.parquet").status == 0
+    assert set(pd.read_parquet("out.parquet").prediction) == {"97", "98", "99", "new"}

@@ -5,10 +5,10 @@ from scipy.stats import rankdata
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, precision_score, recall_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from unshift import MEDA, AutoAdapter, AutoRegressor, diagnose
 from unshift.diagnosis.columns import Compared
@@ -222,3 +222,31 @@ def test_ranks_are_scipys(rng):
     rows = np.where(rng.random((50, 300)) < 0.2, np.nan, rng.integers(9, size=(50, 300)))
     expected = rankdata(rows, axis=0, nan_policy="omit")
     np.testing.assert_allclose(_ranks(rows), expected - np.nanmean(expected, axis=0), atol=1e-5)
+
+
+def test_a_model_that_knows_more_than_its_judge_is_not_pinned_down(rng):
+    X, rows = rng.standard_normal((2, 300, 8))
+    secret = FunctionTransformer(lambda X: np.sin(3 * X.sum(1, keepdims=True)))
+    y = secret.transform(X).ravel()
+    assert (
+        diagnose(
+            X, y > 0, rows, model=make_pipeline(secret, LogisticRegression()).fit(X, y > 0)
+        ).accuracy.high
+        > 0.97
+    )
+    assert diagnose(X, y, rows, model=make_pipeline(secret, LinearRegression()).fit(X, y)).error.low < 0.01
+
+
+def test_a_constant_that_changed_is_a_shift_unless_it_is_the_period(table):
+    old = table(200)
+    with pytest.warns(UserWarning, match="only tells the domains apart"):
+        dose, year = (
+            diagnose(old.assign(**{name: 10}), None, old.assign(**{name: 50})) for name in ("dose", "year")
+        )
+    assert ("'dose'" in dose.verdict, year.shifted) == (True, False)
+
+
+def test_batches_that_differ_are_named_though_together_they_do_not(blobs):
+    (X, y), (rows, truth) = blobs(300, 1), blobs(300, 2)
+    found = diagnose(X, y, rows, sample_domain=np.r_[0 * y, -1 - truth])
+    assert (found.shifted, "not batch by batch" in found.verdict) == (False, True)

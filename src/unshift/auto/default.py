@@ -17,6 +17,7 @@ from ..errors import counted, listed
 from ..methods.answers import Answers
 from ..methods.base import BY_DOMAIN, Predictor, TakesAnswers, Transformer
 from ..methods.domains import Domains, check_domains
+from ..methods.inputs import as_pandas
 from ..methods.settings import check_choice
 from ..steps import Later, PerDomain, Step, chain
 from ..tables.encoder import TableEncoder
@@ -62,6 +63,7 @@ class Default(TakesAnswers, Transformer, Predictor):
     source_weights_: Mapping[float, float] = MappingProxyType({})
     _source_corrections: Mapping[float, Step] = MappingProxyType({})
     _copies: Sequence[Self] = ()
+    _fitted_batches: np.ndarray | None = None
     _novelty_steps: PerDomain | None = None
     _feature_steps: PerDomain | None = None
 
@@ -112,11 +114,13 @@ class Default(TakesAnswers, Transformer, Predictor):
                 *self.explanation_,
                 f"It then learnt from {counted(len(answers.rows), 'answer')}.",
             ]
+        self._fitted_batches = domains.target_batches if len(self.target_batches_) > 1 else None
         return self
 
     def _fit(self, domains: Domains) -> None:
         self.unanswered_ = None
         self._copies = ()
+        self._fitted_batches = None
         members, sources, n_target_rows = self._fit_source(domains)
         source, kept = members.source, CorrectedRows(members.source)
         self.source_weights_ = sources.weights
@@ -207,6 +211,7 @@ class Default(TakesAnswers, Transformer, Predictor):
         model.__dict__.update(self.get_params(deep=False))
         if self._copies and self.unanswered_ is not None:
             model.unanswered_ = self.unanswered_.for_batch(number)
+        model._fitted_batches = None
         model.target_batches_ = [number] if self.target_batches_ else []
         return model
 
@@ -220,10 +225,20 @@ class Default(TakesAnswers, Transformer, Predictor):
         return next((each for each in self._copies if number in each.target_batches_), self)
 
     def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
-        return super()._apply(X, self._or_first(sample_domain), method)
+        return super()._apply(X, self._batches_of(X, sample_domain), method)
 
-    def _or_first(self, sample_domain: Any) -> Any:
-        return self.target_batches_[0] if sample_domain is None and self.target_batches_ else sample_domain
+    def _batches_of(self, X: Any, sample_domain: Any) -> Any:
+        """Unless they are given: the fitted ones for the very target of the fit, and otherwise the first."""
+        if sample_domain is not None or not self.target_batches_:
+            return sample_domain
+        fitted, X = self._fitted_batches, as_pandas(X)
+        if (
+            fitted is not None
+            and np.shape(X)[:1] == fitted.shape
+            and self.was_fitted_to(self.encode(X, fitted))
+        ):
+            return fitted
+        return self.target_batches_[0]
 
     def _told_apart(self, numbers: np.ndarray) -> np.ndarray:
         is_apart = np.where(numbers >= 0, bool(self._source_corrections), len(self.target_batches_) > 1)

@@ -7,6 +7,7 @@ import numpy as np
 from array_api_compat import is_dask_array
 
 from ..core.backend import Array, double, like, to_numpy
+from ..errors import quoted
 from ..methods.base import Regressor
 from ..methods.domains import Domains
 from ..methods.inputs import domain_numbers
@@ -152,7 +153,8 @@ class AutoRegressor(Regressor, Default):
     def predict_interval(self, X: Any, level: float = 0.9, sample_domain: Any = None) -> tuple[Array, Array]:
         """`(low, high)` in the shape of `predict`, between which about this share of the true amounts lie."""
         if not (isinstance(level, Real) and 0 < level < 1):
-            raise ValueError(f"level must be between 0 and 1, such as 0.9, but is {level!r}.")
+            raise ValueError(f"level must be between 0 and 1, such as 0.9, but is {quoted(level)}.")
+        sample_domain = self._batches_of(X, sample_domain)
         predicted = self.predict(X, sample_domain)
         sizes = self._scales(predicted, sample_domain, float(level)) * self._error_record().size_at(
             float(level)
@@ -165,7 +167,7 @@ class AutoRegressor(Regressor, Default):
     def likely_errors(self, X: Any, count: int = 20) -> np.ndarray:
         """(count, n_rows, n_outputs): sizes of error on these target rows, which are all equally likely."""
         sizes = np.quantile(self._error_record().sizes, (np.arange(count) + 0.5) / count, axis=0)
-        return sizes[:, None] * np.asarray(self._scales(self.predict(X), None, None))
+        return sizes[:, None] * np.asarray(self._scales(self.predict(X), self._batches_of(X, None), None))
 
     def _error_record(self) -> Errors:
         if not hasattr(self, "_errors"):
@@ -175,9 +177,7 @@ class AutoRegressor(Regressor, Default):
     def _scales(self, predicted: Array, sample_domain: Any, level: float | None) -> Array:
         """Each row's scale of error. With a `level`, it allows for how few answers that rests on."""
         n_rows, errors = predicted.shape[0], self._error_record()
-        numbers, places = np.unique(
-            domain_numbers(self._or_first(sample_domain), n_rows), return_inverse=True
-        )
+        numbers, places = np.unique(domain_numbers(sample_domain, n_rows), return_inverse=True)
         factors = np.ones(len(numbers))
         for place in np.flatnonzero(numbers < 0):
             evidence = self._copy_for(numbers[place]).evidence_

@@ -20,13 +20,13 @@ from ..io.options import ReadOptions
 from ..io.table_pair import identifier_frame, output_identifiers
 from ..methods.frames import cells_of, encode
 from ..saving.file_model import FileModel
+from ..saving.naming import Naming
 from ..tables.cells import match_names
 from ..tables.encoder import TARGET, Gaps, TableEncoder
 from ..tables.frames import is_numbered, match_by_position
 from ..tables.roles import Role, infer_roles, is_named_like_identifier
 from ..tables.sample import Cells, watched_columns
 from ..tables.table import Table
-from .naming import Naming
 
 _CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
 

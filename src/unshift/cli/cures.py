@@ -16,6 +16,9 @@ _CURES = {
     Cure.NO_FEATURES: "--number, --category or --text makes a column one",
     Cure.LACKING_COLUMNS: "add it, or pass {drops}",
     Cure.NO_NAMES: "add a header",
+    Cure.NO_BATCH: "name the column with --batch, or one batch for all rows with --like",
+    Cure.NEW_BATCH: "run `unshift adapt` with this file as the target, or name a batch that was measured in "
+    "the same way with --like",
     Cure.TASK: "pass --task classification or --task regression",
     Cure.TOO_LARGE: "adapt on a sample and label the rest with `unshift predict`, "
     "or use Parquet with --scheduler",

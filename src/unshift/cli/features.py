@@ -39,6 +39,7 @@ def _described(outcome: Outcome, domains: Domains) -> pd.DataFrame:
     described["row"] = np.concatenate([each.index + 1 for each in identifiers])
     predicted = outcome.predicted.filter(regex="^prediction")
     labels = np.concatenate([domains.y.reshape(len(domains.y), -1), predicted.to_numpy()])
+    labels = labels.astype(str) if "novelty" in outcome.predicted else labels
     names = predicted.columns.str.replace("prediction", "label", n=1)
     as_text = pd.concat([each.astype("str") for each in identifiers], ignore_index=True)
     return (

@@ -39,6 +39,7 @@ def label_target(
     outcome = Outcome.of(model, predicted, domains)
 
     adapted = _UNADAPTED if (recipe.method, prepare) == ("none", None) else " with adaptation"
+    adapted += "" if recipe.unknown is None else " and --unknown"
     stages = [Stage("", adapted, predicted)]
     if answers is not None:
         before = _unanswered(estimator, recipe, domains)

@@ -14,12 +14,12 @@ from ..io.inputs import Input
 from ..io.options import ReadOptions
 from ..io.partitions import map_parts, parts_of
 from ..saving.file_model import FileModel
+from ..saving.naming import Naming
 from ..tables.encoder import Gaps
 from ..tables.table import Table
 from .chunks import Chunk, ChunkEncoder, read_chunks
 from .drift import drift_notes, samples_of
 from .estimators import on_device
-from .naming import Naming
 from .predictions import predictions, with_identifiers
 from .scores import Score
 

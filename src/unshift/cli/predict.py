@@ -67,9 +67,9 @@ def predict(
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import load
+    from ..saving.naming import Naming
     from .chunks import as_file_model
     from .labelling import Tally, label_file
-    from .naming import Naming
 
     fitted, rows = as_file_model(load(model)), Input.at(data)
     check_outputs([output], [model, rows.path])

@@ -55,4 +55,6 @@ def _labels_with_confidence(estimator: Any, X: Any, **domain: Any) -> tuple[np.n
 
 
 def with_identifiers(identifiers: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
+    if "novelty" in predicted:  # a word may stand among classes that are numbers
+        predicted = predicted.assign(prediction=predicted["prediction"].map(str))
     return identifiers.join(predicted, lsuffix=" (input)")

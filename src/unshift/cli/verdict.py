@@ -29,7 +29,15 @@ def case_of(domains: Domains, model: Any = None, predicted: Predicted | None = N
         checked = checked._replace(answers=Answers(np.flatnonzero(known.rows), known.values))
     has_classes = domains.task == "classification" and predicted is not None
     names = {} if batches is None else batches.names
-    return Case(checked, domains.cells(), has_classes, model, predicted, domains.feature_names, names)
+    return Case(
+        checked,
+        domains.cells(),
+        has_classes,
+        model,
+        predicted,
+        feature_names=domains.feature_names,
+        batch_names=names,
+    )
 
 
 def diagnosis_of(outcome: Outcome, domains: Domains, ask_command: str, in_full: bool) -> Diagnosis:

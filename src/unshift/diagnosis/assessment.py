@@ -13,6 +13,8 @@ from .measured import measure_amounts, measure_classes
 
 # A class with a lower recall is mostly missed.
 _LEAST_RECALL = 0.25
+# However well a model fits the source, its error is not taken for less than this part of the judge's.
+_LEAST_ERROR = 1e-3
 # With this many labelled rows, a class's recall is measured and not guessed; with this many, the amounts'
 # spread.
 _ROWS_FOR_RECALL, _ROWS_FOR_SPREAD = 8, 30
@@ -86,7 +88,9 @@ class Assessor:
                 code = accuracy.class_codes(np.array([score.label], object), classes)[0]
                 if score.rows >= _ROWS_FOR_RECALL or len(rows) == n_rows:
                     recalls[score.label if code < 0 else plain(classes[code])] = score.recall
-        span = accuracy.with_scores(found, (measured and measured.accuracy) or 0, len(rows), n_rows)
+        span = accuracy.with_scores(
+            self._if_better_classes(found), (measured and measured.accuracy) or 0, len(rows), n_rows
+        )
         balanced = float(np.mean(list(recalls.values()))) if recalls else span.estimate
         first = int(shares.argmax())
         return Assessment(
@@ -97,12 +101,33 @@ class Assessor:
             missed_classes=tuple(label for label, recall in recalls.items() if recall < _LEAST_RECALL),
         )
 
+    def _if_better_classes(self, found: accuracy.Estimate) -> accuracy.Estimate:
+        """A model that fits the source better than its judge may really know more."""
+        if self._case.on_source is None:
+            return found
+        given, truth = (
+            accuracy.class_codes(y, self._judge.classes_)
+            for y in (self._case.on_source.values, self._case.domains.y)
+        )
+        lead = max(np.mean(given == truth) - self._judge.evidence_["held_out_accuracy"], 0)
+        return found._replace(accuracy=found.accuracy._replace(high=min(found.accuracy.high + lead, 1)))
+
+    def _if_better_amounts(self, found: error.Estimate) -> error.Estimate:
+        if self._case.on_source is None:
+            return found
+        own = measure_amounts(self._case.on_source.values, self._case.domains.y).mean_absolute_error or 0
+        down = np.log(found.errors.mean() / max(own, _LEAST_ERROR * found.errors.mean()))
+        return found._replace(doubts=np.maximum(found.doubts, [down, 0]))
+
     def _of_amounts(
         self, found: error.Estimate, scoring: Answers, n_rows: int, unfamiliar: float
     ) -> Assessment:
         measured = measure_amounts(self._values[scoring.rows], scoring.y) if len(scoring.rows) else None
         span = error.with_scores(
-            found, (measured and measured.mean_absolute_error) or 0, len(scoring.rows), n_rows
+            self._if_better_amounts(found),
+            (measured and measured.mean_absolute_error) or 0,
+            len(scoring.rows),
+            n_rows,
         )
         y = np.asarray(self._case.domains.y, float).reshape(-1, len(found.errors))
         truth = (

@@ -33,6 +33,7 @@ class Case:
     has_classes: bool
     model: Any = None
     predicted: Predicted | None = None
+    on_source: Predicted | None = None  # what another library's model says of the rows that it has learnt
     feature_names: list[str] | None = None  # of the matrices
     batch_names: Mapping[Any, str] = field(default_factory=dict)
 

@@ -25,7 +25,7 @@ from .pictures import pictures
 from .result import Diagnosis
 from .rows import first_rows
 from .shift_kinds import kinds_of_shift
-from .trust import trust
+from .trust import MANY_UNFAMILIAR, trust
 from .two_sample import shift_test
 
 # The kinds of shift are told from this many rows a side, and at least this many source rows for each class.
@@ -153,7 +153,15 @@ class _Examination:
         if whole.accuracy is None or any("empty" in change or change == "new category" for change in changes):
             return ["marginal"]
         judge, present = self._judge, self._present
-        old, new = (judge.transform(X, numbers) for X, numbers in zip(self._rows, self._batches, strict=True))
+        (source, target), (of_source, of_target) = self._rows, self._batches
+        is_familiar = judge.novelty(target, of_target) <= 1
+        # Rows of a new class would pass for every kind of shift at once.
+        if (
+            MANY_UNFAMILIAR <= 1 - is_familiar.mean() <= 0.5
+            and not shift_test(source, target[is_familiar]).shifted
+        ):
+            return ["class mix"]
+        old, new = judge.transform(source, of_source), judge.transform(target, of_target)
         shares = (each[present] / each[present].sum() for each in (judge.source_shares_, judge.class_shares_))
         return kinds_of_shift(
             self._rows, (old, new), self._labels, (next(shares), next(shares)), 1 - whole.accuracy.estimate

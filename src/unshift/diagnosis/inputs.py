@@ -37,7 +37,7 @@ def read_case(
         raise ValueError("diagnose needs a target: diagnose(X, y, X_target), where y may be None.")
     if y is None and (model is not None or given["y_target"] is not None):
         raise ValueError("To judge a model or use y_target, diagnose needs the source's labels as y.")
-    raw_target, X, X_target = X_target, as_pandas(X), as_pandas(X_target)
+    raw_source, raw_target, X, X_target = X, X_target, as_pandas(X), as_pandas(X_target)
     is_ours = hasattr(model, "with_encoder")
     if model is not None:
         _check_model(model)
@@ -56,7 +56,11 @@ def read_case(
     if has_classes and model is not None and class_codes(domains.y, np.asarray(model.classes_)).min() < 0:
         raise ValueError("y has other classes than the model; pass the source that it was fitted on.")
     if model is not None and not is_ours:
-        return replace(case, predicted=_foreign_predictions(model, raw_target))
+        return replace(
+            case,
+            predicted=_foreign_predictions(model, raw_target),
+            on_source=_foreign_predictions(model, raw_source),
+        )
     model = (
         model.with_encoder(None)
         if is_ours

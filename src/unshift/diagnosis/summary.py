@@ -4,10 +4,12 @@ import textwrap
 
 from .findings import BatchFindings, Findings, Measured
 from .verdict import sentences
-from .wording import amount, named, p_text, percent, shortened
+from .wording import amount, named, p_text, percent, shortened, span
 
 # Of more classes, only those with the least recall get a line.
 _MOST_CLASSES = 12
+# Enough for ten years of months.
+_MOST_BATCHES = 120
 _SHIFTS = {"measurement": "corrected", "population": "another population", "none": "like the source"}
 
 
@@ -90,9 +92,9 @@ def batch_cells(batches: list[BatchFindings]) -> tuple[list[str], list[list[str]
     for batch in batches:
         expected = ""
         if batch.accuracy:
-            expected = f"{batch.accuracy.low:.0%} to {batch.accuracy.high:.0%} right"
+            expected = span(f"{batch.accuracy.low:.0%}", f"{batch.accuracy.high:.0%}") + " right"
         elif batch.error:
-            expected = f"off by {amount(batch.error.low)} to {amount(batch.error.high)}"
+            expected = f"off by {span(amount(batch.error.low), amount(batch.error.high))}"
         rows.append(
             [
                 shortened(batch.name, 30),
@@ -111,7 +113,12 @@ def batch_cells(batches: list[BatchFindings]) -> tuple[list[str], list[list[str]
 
 
 def batch_lines(batches: list[BatchFindings]) -> list[str]:
-    return _table(*batch_cells(batches)) if batches else []
+    more = (
+        [f"  and {len(batches) - _MOST_BATCHES:,} more, which --json lists"]
+        if batches[_MOST_BATCHES:]
+        else []
+    )
+    return _table(*batch_cells(batches[:_MOST_BATCHES])) + more if batches else []
 
 
 def _table(heading: list[str], rows: list[list[str]]) -> list[str]:

@@ -38,6 +38,8 @@ def headline(found: Findings) -> str:
 def sentences(found: Findings) -> list[str]:
     """What changed, what to expect, and last of all what to do."""
     said = [_change(found), *_expectation(found), *_imbalance(found)]
+    if found.answers >= found.target_rows:
+        said.insert(1, "Every row has an answer, so what follows is about more rows like these.")
     if found.unfamiliar_share >= MANY_UNFAMILIAR:
         cause = ": they have moved far, or belong to a new class" if found.classes else ""
         said.append(f"{found.unfamiliar_share:.0%} of the rows are unlike any in the source{cause}.")
@@ -48,11 +50,18 @@ def sentences(found: Findings) -> list[str]:
 
 def _change(found: Findings) -> str:
     if not found.shifted:
+        if apart := [named(batch.name) for batch in found.batches if batch.most_moved]:
+            return (
+                f"As a whole the target looks like the source, but not batch by batch: see {joined(apart)}."
+            )
         if min(found.source_rows, found.target_rows) < _FEW_ROWS:
             return "No shift was found, but with so few rows only a very large one would show."
         return "No shift was found: the target looks like more of the source."
     if found.kinds == ["class mix"]:
-        return "Only the mix of classes seems to have changed: the target's rows look like the source's."
+        rows = (
+            "most of the target's rows" if found.unfamiliar_share >= MANY_UNFAMILIAR else "the target's rows"
+        )
+        return f"Only the mix of classes seems to have changed: {rows} look like the source's."
     news = [
         f"{named(column.name)} {_NEWS[column.change]}"
         for column in found.moved_columns

@@ -1,5 +1,8 @@
 """Figures and names as the diagnosis writes them."""
 
+# Errors are kept above zero in order to divide by them.
+_NOTHING = 1e-200
+
 
 def p_text(p_value: float) -> str:
     """The least p-value that the test can give stands for any smaller one."""
@@ -13,7 +16,12 @@ def percent(share: float) -> str:
 
 def amount(value: float) -> str:
     """To three digits, but without an exponent for thousands."""
+    value = 0 if abs(value) < _NOTHING else value
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
 
 
 def shortened(name: object, most: int = 60) -> str:

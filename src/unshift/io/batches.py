@@ -55,7 +55,9 @@ def batch_names(table: Table, columns: list[str]) -> pd.Series:
     for column in match_names(columns, table.columns).values():
         cells = table.text(column)
         usual = merge_spellings(cells)
-        names = np.array([usual.get(text, text) or _UNNAMED for text in cells.categories], object)
+        names = np.array(
+            [usual.get(text, text).removesuffix(" 00:00:00") or _UNNAMED for text in cells.categories], object
+        )
         parts.append(pd.Series(names[cells.codes]))
     if not parts:
         return pd.Series(Path(table.name).name, range(len(table.frame)))
@@ -65,10 +67,11 @@ def batch_names(table: Table, columns: list[str]) -> pd.Series:
 def _in_order(names: pd.Series) -> pd.Categorical:
     """By their dates or numbers; as they come, if each batch's rows are together; or by month or name."""
     distinct = list(names.unique())
-    if (keys := _values(distinct)) is None and (names != names.shift()).sum() == len(distinct):
+    named = [name for name in distinct if name != _UNNAMED]
+    if (keys := _values(named)) is None and (names != names.shift()).sum() == len(distinct):
         return pd.Categorical(names, distinct)
-    order = sorted(range(len(distinct)), key=(keys or list(map(_by_month_or_name, distinct))).__getitem__)
-    return pd.Categorical(names, [distinct[n] for n in order])
+    order = sorted(range(len(named)), key=(keys or list(map(_by_month_or_name, named))).__getitem__)
+    return pd.Categorical(names, [named[n] for n in order] + [name for name in distinct if name == _UNNAMED])
 
 
 def _values(names: list[str]) -> list | None:

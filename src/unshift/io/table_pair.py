@@ -85,7 +85,9 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
     set_by_hand = _roles_set_by_hand(source, target, options)
     ignored = {_holder(source, target, name).find(name, "--drop") for name in options.drop}
     of_batches = batch_columns(source, target, options)
-    columns = [column for column in source.columns if column not in {*ignored, *of_batches}]
+    columns = [
+        column for column in source.columns if column not in ignored | (set(of_batches) - set(set_by_hand))
+    ]
     free = [column for column in columns if column not in set_by_hand]
     labels = labels or choose_label(source, target, free, needs.labels)
 

@@ -1,12 +1,27 @@
 """A fitted estimator together with how its input was read: what `unshift adapt --save` stores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from inspect import signature
 from typing import Any, NoReturn
 
 from sklearn.base import clone
 
 from ..io.domains import Reading
 from ..tables.encoder import TableEncoder
+from ..tables.frames import as_frame, table_of
+from .naming import Naming
+
+_BY_BATCH = (
+    "predict",
+    "predict_proba",
+    "predict_with_confidence",
+    "predict_interval",
+    "score",
+    "novelty",
+    "transform",
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -43,9 +58,19 @@ class FileModel:
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "set_")) or "estimator" not in vars(self):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        if isinstance(self.reading, TableEncoder):
-            return getattr(self.estimator.with_encoder(self.reading), name)
-        return getattr(self.estimator, name)
+        if not isinstance(self.reading, TableEncoder):
+            return getattr(self.estimator, name)
+        found = getattr(self.estimator.with_encoder(self.reading), name)
+        return partial(self._by_named_batches, found) if name in _BY_BATCH and self.batch_columns else found
+
+    def _by_named_batches(self, method: Callable, *given: Any, **named: Any) -> Any:
+        """Call it with the batches that a frame's own column names, unless it has a `sample_domain`."""
+        call = signature(method).bind(*given, **named)
+        if call.arguments.get("sample_domain") is None:
+            frame = as_frame(call.arguments["X"])
+            table = None if frame is None else table_of(frame, "X", first_row=0)
+            call.arguments["sample_domain"] = Naming.of(self, None, None).numbers(table, "X")
+        return method(*call.args, **call.kwargs)
 
     def references(self) -> dict[float, Any]:
         """What is kept of the fitted target to notice drift, for each of its batches."""

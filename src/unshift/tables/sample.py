@@ -14,7 +14,7 @@ from .categories import level_positions
 from .encoder import Gaps, TableEncoder
 from .roles import Role
 from .table import Table
-from .transfer import EMPTIED, RENAMED
+from .transfer import EMPTIED, ONLY_APART, RENAMED, is_period
 
 # Enough rows of a domain to see a column move by a tenth of its spread; fewer if they are very wide.
 _ROWS, _FEWEST_ROWS, _ENTRIES = 2500, 500, 2**23
@@ -39,9 +39,10 @@ def tested_columns(rows: Array) -> np.ndarray:
 
 def watched_columns(encoder: TableEncoder) -> list[str]:
     """Those that are no features, for a reason that is itself a shift or may end in one."""
-    return [
-        column for column, reason in encoder.left_out.items() if reason in (EMPTIED, RENAMED, Role.CONSTANT)
-    ]
+    reasons = EMPTIED, RENAMED, ONLY_APART, Role.CONSTANT
+    unused = [column for column, reason in encoder.left_out.items() if reason in reasons]
+    # That names and periods are new is no news.
+    return [column for column in unused if column not in encoder.identifiers and not is_period(column)]
 
 
 @dataclass(frozen=True, eq=False)

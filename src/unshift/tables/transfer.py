@@ -17,6 +17,7 @@ from .roles import FEATURE_ROLES, Role
 from .table import Table
 
 EMPTIED, RENAMED = "empty in most of the target", "mostly new values in the target"
+ONLY_APART = "it only tells the domains apart"
 _ROWS_TO_JUDGE, _CELLS_TO_JUDGE, _FEWEST_FOR_ORDER = 2000, 1_000_000, 10
 _CLOCK_WORDS = {"time", "elapsed", "seconds", "frame", "step", "tick"}
 _PERIOD_WORDS = {"year", "quarter", "month", "week", "day"}
@@ -41,6 +42,10 @@ def stranded_columns(
             if _is_scarce(*(level_positions(side, levels) >= 0 for side in cells)):
                 reasons[column] = RENAMED
     return {column: reason for column in columns if (reason := reasons.get(column))}
+
+
+def is_period(name: str) -> bool:
+    return set(words_of(name)) <= _PERIOD_WORDS
 
 
 def filled_shares(table: Table, columns: list[str]) -> pd.Series:
@@ -82,8 +87,8 @@ def _why_not_numbers(name: str, old: np.ndarray, new: np.ndarray) -> str | None:
     if (not is_apart and words.isdisjoint(_CLOCK_WORDS)) or np.isinf(np.r_[old, new]).any():
         return None
     counts_on = is_apart and not np.r_[old % 1, new % 1].any()
-    if (is_apart and np.ptp(old) == np.ptp(new) == 0) or (counts_on and words <= _PERIOD_WORDS):
-        return "it only tells the domains apart"
+    if (is_apart and np.ptp(old) == np.ptp(new) == 0) or (counts_on and is_period(name)):
+        return ONLY_APART
     steps = np.sign(np.r_[np.diff(old), np.diff(new)])
     is_running = abs(steps.sum()) == len(steps) and (counts_on or not words.isdisjoint(_CLOCK_WORDS))
     return "it runs with the order of the rows" if is_running else None

@@ -1,13 +1,12 @@
 """Which of a saved model's batches each later row belongs to."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listed, quoted
+from ..errors import Cure, InputError, listed, quoted
 from ..io.batches import batch_names
-from ..saving.file_model import FileModel
 from ..tables.categories import positions
 from ..tables.cells import match_names
 from ..tables.table import Table
@@ -21,7 +20,7 @@ class Naming(NamedTuple):
     like: float | None  # the batch of rows that name none
 
     @classmethod
-    def of(cls, model: FileModel, column: str | None, like: str | None) -> "Naming":
+    def of(cls, model: Any, column: str | None, like: str | None) -> "Naming":
         targets = list(getattr(model, "target_batches_", []))
         if len(targets) < 2:
             if column or like:
@@ -50,17 +49,14 @@ class Naming(NamedTuple):
         has_columns = table is not None and len(match_names(self.columns, table.columns)) == len(self.columns)
         if table is None or not self.columns or not has_columns:
             if self.like is None:
-                raise InputError(
-                    f"the model keeps the batches {self._known()} apart, but {file_name} does not say "
-                    "which its rows are from; name the column with --batch, or one batch for all with --like"
-                )
+                problem = f"the model keeps the batches {self._known()} apart, but {file_name} names none"
+                raise InputError(problem, Cure.NO_BATCH)
             return self.like
         names = batch_names(table, self.columns)
         numbers = self._numbers(names)
         if self.like is None and (is_new := np.isnan(numbers)).any():
+            new = listed(names[is_new].unique())
             raise InputError(
-                f"{file_name} has the batch {listed(names[is_new].unique())}, but the model knows only "
-                f"{self._known()}; run `unshift adapt` with this file as the target, or name a batch that "
-                "was measured in the same way with --like"
+                f"{file_name} has the batch {new}, but the model knows only {self._known()}", Cure.NEW_BATCH
             )
         return np.where(np.isnan(numbers), self.like or 0, numbers)
