@@ -18,6 +18,8 @@ _LEAST_MARGIN = 0.01
 _SHIFT_MARGIN, _PER_MIX_CHANGE = 0.05, 0.5
 # ... in full once the judge's doubt and its held-out errors add up to this: clear classes can be counted.
 _OVERLAP = 0.15
+# Beyond this change in the mix it does so in any case, since a drift can carry every row into one class.
+_LOPSIDED_CHANGE = 0.6
 # It also reaches down by these parts of the members' dissent, and of the sure but unfamiliar rows.
 _PER_DISSENT, _PER_UNFAMILIAR = 0.4, 0.4
 # It reaches up by these parts of the expected mistakes, and of those rows.
@@ -57,7 +59,7 @@ def estimate_accuracy(shown: Shown, codes: np.ndarray, known: Known) -> Estimate
     probabilities = judge.predict_proba(shown.rows)
     chances = _chances(probabilities, codes, shown.novelty)
     if not shown.is_learnt.any() or judge.unanswered_ is None:
-        accuracy = _guess(judge, probabilities[rest], chances[rest], shown.novelty[rest])
+        accuracy = _guess(judge, shown.differs, probabilities[rest], chances[rest], shown.novelty[rest])
     else:
         accuracy = _after_answers(shown, known, probabilities, codes)
 
@@ -76,7 +78,9 @@ def _chances(probabilities: np.ndarray, codes: np.ndarray, novelty: np.ndarray) 
     return np.where(codes < 0, is_new, (1 - is_new) * probabilities[np.arange(len(codes)), codes])
 
 
-def _guess(judge: Any, probabilities: np.ndarray, chances: np.ndarray, novelty: np.ndarray) -> Range:
+def _guess(
+    judge: Any, differs: bool, probabilities: np.ndarray, chances: np.ndarray, novelty: np.ndarray
+) -> Range:
     """Without any label."""
     evidence, estimate = judge.evidence_, float(chances.mean())
     confidence = probabilities.max(1)
@@ -85,9 +89,10 @@ def _guess(judge: Any, probabilities: np.ndarray, chances: np.ndarray, novelty: 
     unfamiliar = np.mean(confidence * (novelty > 1))
     down = noise + _LEAST_MARGIN + _PER_UNFAMILIAR * unfamiliar
     up = noise + _LEAST_MARGIN + _UP_PER_UNFAMILIAR * unfamiliar
-    if evidence["differs"]:
+    if differs:
         overlap = min((2 - confidence.mean() - evidence["held_out_accuracy"]) / _OVERLAP, 1)
         mix_change = _mix_change(probabilities, judge.source_shares_)
+        overlap = 1 if mix_change > _LOPSIDED_CHANGE else overlap
         down += overlap * (_SHIFT_MARGIN + _PER_MIX_CHANGE * mix_change) + _PER_DISSENT * evidence["dissent"]
         up += _UP_PER_MISTAKE * (1 - estimate)
     return Range(estimate, estimate - down, estimate + up).clipped()
@@ -107,7 +112,7 @@ def _after_answers(shown: Shown, known: Known, probabilities: np.ndarray, codes:
     chances = _chances(before, before.argmax(1), novelty)
     old_codes = class_codes(judge.unanswered_.classes_, judge.classes_)[before.argmax(1)]
     hits = old_codes[learnt] == class_codes(shown.labels(known.learnt, learnt), judge.classes_)
-    guess = _guess(judge.unanswered_, before[rest], chances[rest], novelty[rest])
+    guess = _guess(judge.unanswered_, shown.differs, before[rest], chances[rest], novelty[rest])
     checked = with_hits(guess, chances[rest], chances[learnt], hits)
 
     gains = _chances(probabilities, codes, shown.novelty) - _chances(probabilities, old_codes, shown.novelty)

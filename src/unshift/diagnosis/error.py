@@ -28,7 +28,7 @@ def estimate_error(shown: Shown, predicted: np.ndarray, known: Known) -> Estimat
     # two.
     expected = np.maximum(judge.likely_errors(shown.rows), gaps).mean(0) + 1e-300
     evidence, rest = judge.evidence_, shown.is_open
-    doubts = np.array(_SHIFT_DOUBTS if evidence["differs"] else (_USUAL_DOUBT,) * 2)
+    doubts = np.array(_SHIFT_DOUBTS if shown.differs else (_USUAL_DOUBT,) * 2)
     if evidence["answers"]:
         doubts = np.maximum((doubts**-2.0 + evidence["answers"] / DEVIATIONS**2) ** -0.5, _USUAL_DOUBT)
     noise = DEVIATIONS * np.sqrt(1 / rest.sum() + 1 / max(evidence["held_out_rows"], 1))

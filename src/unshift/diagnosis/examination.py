@@ -40,6 +40,8 @@ def examine(case: Case, *, in_full: bool = True) -> Diagnosis:
 class _Examination:
     def __init__(self, case: Case) -> None:
         self._case, domains = case, case.domains
+        self._compared = Compared(*case.cells)
+        self._test = shift_test(*self._compared.matrices)
         self._judge: Any = None
         self._assessor, self._n_answers = None, 0
         self._codes = np.zeros(domains.source.shape[0], int)  # for amounts, every row is of one kind
@@ -47,7 +49,7 @@ class _Examination:
             known = Known.of(case)
             self._judge, self._n_answers = choose_judge(case, known.learnt), len(known.learnt.rows)
             self._assessor = Assessor(
-                case, self._judge, case.predicted, known, show(case, self._judge, known)
+                case, self._judge, case.predicted, known, show(case, self._judge, known, self._test.shifted)
             )
             if case.has_classes:
                 self._codes = class_codes(domains.y, self._judge.classes_)
@@ -60,8 +62,7 @@ class _Examination:
         self._batches = of_source, -1 if domains.target_batches is None else case.numbers(drawn)
 
     def diagnosis(self, in_full: bool) -> Diagnosis:
-        case, compared = self._case, Compared(*self._case.cells)
-        test = shift_test(*compared.matrices)
+        case, compared, test = self._case, self._compared, self._test
         n_moved, moved = compared.describe(test) if test.shifted else (0, [])
         novelty = self._novelty() if in_full or self._assessor is None else None
         whole = self._assessment(list(case.batches()), novelty)
@@ -99,6 +100,8 @@ class _Examination:
             self._rows, self._batches, self._present[self._labels], self._judge, case.model
         )
         doubts = None if predicted is None or predicted.confidence is None else -predicted.confidence
+        if doubts is not None and getattr(case.model, "unknown", None) is not None:
+            doubts = np.where(novelty > 1, -np.inf, doubts)  # those have a list of their own
         return replace(
             found,
             a_distance=self._a_distance() if case.n_rows > 1 else None,

@@ -57,6 +57,7 @@ class Shown(NamedTuple):
     """One batch's rows for the judge: a fair sample, and some of those with labels."""
 
     judge: Any  # for this batch
+    differs: bool  # by the judge's evidence, or by the shift test
     n_rows: int  # of the whole batch
     positions: np.ndarray
     rows: Array
@@ -75,7 +76,7 @@ class Shown(NamedTuple):
         return known.y[np.searchsorted(known.rows, self.positions[mask])]
 
 
-def show(case: Case, judge: Any, known: Known) -> dict[float, Shown]:
+def show(case: Case, judge: Any, known: Known, shifted: bool) -> dict[float, Shown]:
     """For each of the target's batches."""
     found = {}
     for number, rows in case.batches().items():
@@ -88,5 +89,6 @@ def show(case: Case, judge: Any, known: Known) -> dict[float, Shown]:
         )
         own, X = judge.for_batch(number), case.target_rows(positions)
         masks = (np.isin(positions, at) for at in (drawn, *labelled))
-        found[number] = Shown(own, len(rows), positions, X, own.novelty(X), *masks)
+        differs = own.evidence_["differs"] or shifted
+        found[number] = Shown(own, differs, len(rows), positions, X, own.novelty(X), *masks)
     return found

@@ -32,6 +32,8 @@ _HEADLINES = {
 
 
 def headline(found: Findings) -> str:
+    if _is_all_measured(found) and trust(found) != "use":
+        return "The predictions are poor" if trust(found) == "unreliable" else "The predictions are only fair"
     return _HEADLINES.get(trust(found), "The target has shifted" if found.shifted else "No shift was found")
 
 
@@ -67,10 +69,15 @@ def _change(found: Findings) -> str:
         for column in found.moved_columns
         if column.change in _NEWS
     ]
-    said = f"The target has shifted: {joined(news or [_KINDS[kind] for kind in found.kinds])}."
     others = [named(column.name) for column in found.moved_columns if column.change not in _NEWS]
-    if others and found.n_moved_columns - len(news) <= _FEW_COLUMNS < found.n_features:
+    is_local = bool(others) and found.n_moved_columns - len(news) <= _FEW_COLUMNS < found.n_features
+    if is_local and not news and found.kinds == ["marginal"]:
+        return f"The target has shifted, as shows in {joined(others)}."
+    said = f"The target has shifted: {joined(news or [_KINDS[kind] for kind in found.kinds])}."
+    if is_local:
         said += f" It {'also ' if news else ''}shows in {joined(others)}."
+    elif news and others:
+        said += " Other columns have moved too."
     return said
 
 
