@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,16 @@ def rng():
 def asarray(request):
     """Turns a NumPy array into one of each library that core runs on."""
     return pytest.importorskip(request.param).asarray
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """Gives torch a device "mps" that computes on the CPU, under the rules of Apple's GPUs."""
+    pytest.importorskip("torch")
+    rules = runpy.run_path(str(Path(__file__).with_name("gpu_rules.py")))["GpuRules"]()
+    rules.lend_generator(monkeypatch)
+    with rules:
+        yield rules
 
 
 @pytest.fixture(scope="session")

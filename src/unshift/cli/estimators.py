@@ -143,7 +143,7 @@ def on_device(X: Any, device: str | None) -> Any:
         return X
     import torch
 
-    return torch.tensor(
-        X.astype("float32" if X.dtype.kind == "f" and X.itemsize <= 4 else "float64", copy=False),
-        device=device,
-    )
+    from ..core.backend import to_device
+
+    rows = X.astype("float32" if X.dtype.kind == "f" and X.itemsize <= 4 else "float64", copy=False)
+    return to_device(torch.tensor(rows), torch.device(device))

@@ -13,6 +13,7 @@ from ..io.images import ImageReading
 from ..io.inputs import Input
 from ..io.options import ReadOptions
 from ..io.partitions import map_parts, parts_of
+from ..methods.base import Estimator
 from ..saving.file_model import FileModel
 from ..tables.encoder import Gaps
 from ..tables.table import Table
@@ -57,10 +58,16 @@ def _label_table(model: FileModel, encoder: ChunkEncoder, probabilities: bool, t
     return _label(model, encoder(table), probabilities)
 
 
+def _input_for(estimator: Any, X: Any, device: str | None) -> Any:
+    """scikit-learn's models stay on the CPU, and expect the names that they were fitted with."""
+    if device is not None and isinstance(estimator, Estimator):
+        return on_device(X, device)
+    names = getattr(estimator, "feature_names_in_", None)
+    return X if names is None else pd.DataFrame(X, columns=names)
+
+
 def _label(model: FileModel, chunk: Chunk, probabilities: bool, device: str | None = None) -> Labelled:
-    X = on_device(chunk.X, device)
-    if hasattr(model.estimator, "feature_names_in_"):
-        X = pd.DataFrame(chunk.X, columns=model.estimator.feature_names_in_)
+    X = _input_for(model.estimator, chunk.X, device)
     domain = {} if chunk.batches is None else {"sample_domain": chunk.batches}
     predicted = predictions(model.estimator, X, model.label_names, probabilities, **domain)
     score = Score.of(predicted, chunk.truth, getattr(model, "classes_", None))

@@ -2,6 +2,8 @@
 
 NumPy and SciPy each ship a BLAS whose idle threads spin while the other one works. Only SciPy has the
 factorisations that we need, so large products go through `matmul`, which stays in SciPy's.
+
+Apple's GPUs have no float64, and lack sparse products and most factorisations. That work goes to the CPU.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,6 +29,26 @@ def on_gpu(X: Array) -> bool:
     return is_torch_array(X) and X.device.type != "cpu"
 
 
+def has_double(device: Any) -> bool:
+    """Whether a torch device can hold float64."""
+    return device.type != "mps"
+
+
+def _is_limited(X: Array) -> bool:
+    return is_torch_array(X) and not has_double(X.device)
+
+
+def _unlimited(X: Array) -> Array:
+    """`X` where every operation can be had."""
+    return X.cpu() if _is_limited(X) else X
+
+
+def to_device(X: Array, device: Any) -> Array:
+    """A tensor on a torch device, in its own precision if the device has that."""
+    is_too_wide = X.dtype == namespace(X).float64 and not has_double(device)
+    return (X.float() if is_too_wide else X).to(device)
+
+
 def to_numpy(X: Array) -> Array:
     """`X` in main memory; a sparse array stays sparse."""
     return X.detach().cpu().numpy() if is_torch_array(X) else X
@@ -37,6 +59,8 @@ def like(values: Array, reference: Array) -> Array:
     if is_torch_array(reference):
         if isinstance(values, np.ndarray):
             values = values.copy()  # torch takes neither read-only memory nor negative strides
+        elif is_torch_array(values):
+            values = to_device(values, reference.device)
         return namespace(reference).asarray(values, dtype=reference.dtype, device=reference.device)
     return np.asarray(to_numpy(values), dtype=reference.dtype)
 
@@ -47,8 +71,8 @@ def single(X: Array) -> Array:
 
 
 def double(X: Array) -> Array:
-    """`X` as float64; not a copy if it already is."""
-    return X.double() if is_torch_array(X) else X.astype(np.float64, copy=False)
+    """`X` as float64; not a copy if it already is. It leaves a device that has none, so use `like` after."""
+    return _unlimited(X).double() if is_torch_array(X) else X.astype(np.float64, copy=False)
 
 
 def dense(X: Array) -> Array:
@@ -80,6 +104,8 @@ def _blas_operand(X: np.ndarray) -> tuple[np.ndarray, bool]:
 
 def matmul(A: Array, B: Array) -> Array:
     """`A @ B` as a dense array. Either may be sparse, and `A` may be a SciPy `LinearOperator`."""
+    if sparse.issparse(A) and _is_limited(B):
+        return like(A @ to_numpy(B), B)
     if is_torch_array(B):
         return (_torch_sparse(A, B) if sparse.issparse(A) else A) @ B
     if not isinstance(A, np.ndarray) or sparse.issparse(B) or A.ndim != 2:
@@ -116,7 +142,7 @@ def top_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     xp, size = namespace(matrix), matrix.shape[0]
     first = max(size - count, 0)
     if is_torch_array(matrix):
-        values, vectors = xp.linalg.eigh(matrix)
+        values, vectors = (like(part, matrix) for part in xp.linalg.eigh(_unlimited(matrix)))
     elif 8 * count < size:
         values, vectors = linalg.eigh(matrix, subset_by_index=(first, size - 1), check_finite=False)
         first = 0
@@ -130,7 +156,8 @@ def solver(matrix: Array) -> Callable[[Array], Array]:
     if is_torch_array(matrix):
         import torch
 
-        return partial(torch.linalg.lu_solve, *torch.linalg.lu_factor(matrix))
+        solve = partial(torch.linalg.lu_solve, *torch.linalg.lu_factor(_unlimited(matrix)))
+        return lambda B: like(solve(_unlimited(B)), B)
     a, transposed = _blas_operand(matrix)
     factors = linalg.lu_factor(a, overwrite_a=True, check_finite=False)
     return partial(linalg.lu_solve, factors, trans=int(transposed), check_finite=False)
@@ -139,7 +166,7 @@ def solver(matrix: Array) -> Callable[[Array], Array]:
 def cholesky(matrix: Array) -> Array:
     """The lower triangular L with L Lᵀ = matrix."""
     if is_torch_array(matrix):
-        return namespace(matrix).linalg.cholesky(matrix)
+        return like(namespace(matrix).linalg.cholesky(_unlimited(matrix)), matrix)
     return linalg.cholesky(matrix.T, lower=True, check_finite=False)
 
 

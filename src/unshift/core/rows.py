@@ -87,7 +87,7 @@ def _block_moments(X: Array) -> Moments:
     xp, gaps = namespace(X), double(X - X[0])
     mean = xp.mean(gaps, axis=0)
     variance = xp.clip(squared_lengths(gaps.T) / n_rows - mean**2, 0, None)
-    return Moments(n_rows, to_numpy(mean + X[0]), to_numpy(variance))
+    return Moments(n_rows, to_numpy(mean) + to_numpy(X[0]), to_numpy(variance))
 
 
 def pool_moments(a: Moments, b: Moments) -> Moments:

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from ..core.backend import Array
+from ..core.backend import Array, to_device
 from ..core.progress import track
 from ..methods.base import Classifier, TakesAnswers, decisions
 from ..methods.domains import Domains
@@ -204,7 +204,7 @@ class DeepAdapter(TakesAnswers, Classifier):
             source_mask(sample_domain, len(rows))  # one network serves both
             logits = logits_of(self.network_, rows, 2 * self.batch_size)
         if isinstance(X, torch.Tensor):
-            probabilities: Array = logits.softmax(1).to(X.device)
+            probabilities: Array = to_device(logits.softmax(1), X.device)
         else:
             probabilities = logits.double().softmax(1).numpy()
         return (

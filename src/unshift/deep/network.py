@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..core.backend import to_numpy
+from ..core.backend import has_double, to_device, to_numpy
 from ..core.blocks import sample_indices
 from ..core.rows import moments
 from ..core.scaling import spreads
@@ -32,7 +32,8 @@ class Scaling(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         if self.dtype.is_floating_point:
-            return ((rows.to(self.mean.dtype).to(self.mean.device) - self.mean) / self.spread).to(self.dtype)
+            rows = to_device(rows, self.mean.device).to(self.mean.dtype)
+            return ((rows - self.mean) / self.spread).to(self.dtype)
         return rows.to(self.mean.device, self.dtype)
 
 
@@ -43,18 +44,20 @@ class Network(nn.Module):
         self, encoder: nn.Module, example: Tensor, n_classes: int, device: torch.device = _CPU
     ) -> None:
         super().__init__()
-        self.encoder = deepcopy(encoder).to(device).eval()
         # Adam's steps underflow in half precision, so such an encoder is trained in float32.
-        double = any(weights.dtype == torch.float64 for weights in encoder.parameters())
+        double = has_double(device) and any(
+            weights.dtype == torch.float64 for weights in encoder.parameters()
+        )
         dtype = torch.float64 if double else torch.float32
-        self.encoder = self.encoder.double() if double else self.encoder.float()
+        encoder = deepcopy(encoder).eval()
+        self.encoder = encoder.to(device).double() if double else encoder.float().to(device)
         tables = [part for part in self.encoder.modules() if isinstance(part, nn.Embedding | nn.EmbeddingBag)]
         for table in tables:
             table.sparse = False  # Adam takes dense gradients only
         # Such an encoder may use its input as row numbers of a table, which must not be scaled.
         self.looks_up = bool(tables)
         # float64 keeps a large offset from swamping a column's spread; Apple's GPUs do not have it.
-        widest = torch.float64 if example.dtype.itemsize == 8 and device.type != "mps" else dtype
+        widest = torch.float64 if example.dtype.itemsize == 8 and has_double(device) else dtype
         self.scaling = Scaling(example.shape[1:] if example.ndim == 2 else (), dtype, widest).to(device)
         kinds = [torch.int64, dtype] if tables and not example.is_floating_point() else [dtype]
         self.head = nn.Linear(self._probe(example, kinds), n_classes, dtype=dtype).to(device)

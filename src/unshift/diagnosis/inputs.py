@@ -56,7 +56,7 @@ def read_case(
     if has_classes and model is not None and class_codes(domains.y, np.asarray(model.classes_)).min() < 0:
         raise ValueError("y has other classes than the model; pass the source that it was fitted on.")
     if model is not None and not is_ours:
-        return replace(case, predicted=_foreign_predictions(model, raw_target))
+        return replace(case, predicted=_foreign_predictions(model, to_numpy(raw_target)))
     model = (
         model.with_encoder(None)
         if is_ours

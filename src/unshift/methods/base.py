@@ -242,6 +242,7 @@ class Predictor(Estimator):
         if is_mixed:  # a fold may hold a target batch that the model has not seen
             sample_domain = np.maximum(domain_numbers(sample_domain, len(y)), 0)
         predicted, y = (np.asarray(to_numpy(values)) for values in (self.predict(X, sample_domain), y))
+        sample_weight = to_numpy(sample_weight)
         if is_mixed:
             y, predicted = y[scored], predicted[scored]
             sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]
