@@ -157,7 +157,7 @@ def pin_commands(folder):
             if suffix:
                 (folder / f"later{suffix}").write_bytes(Path(f"later{suffix}").read_bytes())
         images, _ = list_images(Path("later"))
-        np.save(folder / "later-embeddings.npy", embed(images, unshift.load(model).reading.encoder))
+        np.save(folder / "later-embeddings.npy", embed(images, unshift.load(model).reading))
 
 
 if __name__ == "__main__":

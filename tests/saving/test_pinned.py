@@ -59,7 +59,7 @@ def test_the_commands_model_of_images(folder, tmp_path, monkeypatch):
         (tmp_path / "later" / name).touch()
     monkeypatch.setattr(
         "unshift.cli.chunks.embed",
-        lambda _, encoder: asked.append(encoder) or np.load(folder / "later-embeddings.npy"),
+        lambda _, reading: asked.append(reading.encoder) or np.load(folder / "later-embeddings.npy"),
     )
     found = predicted_by_command(folder / "images.unshift", tmp_path / "later", tmp_path)
     pd.testing.assert_frame_equal(found, expected, atol=1.1e-4)

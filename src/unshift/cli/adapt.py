@@ -63,6 +63,7 @@ def adapt(
     check_device(device, scheduler)
 
     from ..io.files import check_outputs, whole_file
+    from ..io.images import embedding_on
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
@@ -76,7 +77,7 @@ def adapt(
     check_result_path(output)
     check_result_path(features)
     # Every output stays a draft until all of them are complete.
-    with ExitStack() as drafts, cluster(scheduler), progress_bars():
+    with ExitStack() as drafts, cluster(scheduler), progress_bars(), embedding_on(device):
         domains = read(
             source, target_file, answers or [], options, scheduler, Needs(batches=recipe.is_default)
         )

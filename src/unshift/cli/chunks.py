@@ -145,7 +145,8 @@ def _array_chunks(data: Input, model: FileModel) -> Iterator[Chunk]:
     reading, classes = model.reading, getattr(model, "classes_", None)
     if isinstance(reading, ImageReading):
         images, matrix = list_images(data.path, [str(name) for name in model.classes_])
-        matrix.X = embed(images, reading.encoder)
+        matrix.X = embed(images, reading)
+        matrix.notes += reading.notes(images)
         yield from _matrix_chunks(matrix, classes)
     elif isinstance(reading, ArrayReading):
         matrix = read_matrix(data.path, data.part, model.label_names[:1], "target", reading)

@@ -62,7 +62,7 @@ def predict(
     import pandas as pd
 
     from ..io.files import check_outputs, whole_file
-    from ..io.images import ImageReading, encoder_name
+    from ..io.images import ImageReading, embedding_on, encoder_name
     from ..io.inputs import Input
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
@@ -75,7 +75,7 @@ def predict(
     check_outputs([output], [model, rows.path])
     check_result_path(output)
     if encoder and isinstance(fitted.reading, ImageReading):
-        fitted.reading = ImageReading(encoder_name(encoder))
+        fitted.reading.encoder = encoder_name(encoder)
     if unknown is not None:
         allow_unknown(fitted.estimator, unknown)
     naming = Naming.of(fitted, batch, like)
@@ -83,7 +83,7 @@ def predict(
         id=identifiers or [], drop=drop or [], missing=missing or [], decimal=decimal, sheet=sheet
     )
     tally, extra = Tally(), {"output": output} if output else {}
-    with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
+    with ExitStack() as drafts, cluster(scheduler) as client, progress_bars(), embedding_on(device):
         chunks = map(tally.add, label_file(rows, fitted, options, naming, probabilities, device, client))
         if output or not as_json:
             write_results(chunks, output and drafts.enter_context(whole_file(output)))

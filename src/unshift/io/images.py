@@ -5,8 +5,9 @@ import io
 import os
 import sqlite3
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -39,13 +40,52 @@ IMAGE_SUFFIXES = {
 _OTHER_PHOTO_SUFFIXES = {".heic", ".heif"}
 _BATCH = 16
 _MAX_ASPECT = 16
+# What stands for white in a file of deep grey: fractions, or 8, 12 or 16 bits of a sensor.
+_FULL_SCALES = (1, 255, 4095, 65535)
+# The same for a kind of pixel that the fitted images did not have.
+_USUAL_SCALES = {"integer": 65535.0, "float": 1.0}
+_CLASS_TOKENS = ("cls_token", "class_embedding")
+_device: ContextVar[str | None] = ContextVar("device", default=None)
 
 
 @dataclass
 class ImageReading:
-    """The pretrained model whose embeddings a fitted model expects."""
+    """How images become the embeddings that a fitted model expects. The defaults are those of older files.
+
+    Attributes
+    ----------
+    encoder
+        The pretrained model.
+    whole_image
+        Whether every patch counts. Otherwise an encoder without a pooler gives its first token, be that a
+        class token or a corner, and ViT-MAE hides patches at random.
+    full_scales
+        The value of white in "integer" and "float" images of more than 8 bits. With None, each has its own.
+    """
 
     encoder: str
+    whole_image: bool = False
+    full_scales: dict[str, float] | None = None
+
+    @classmethod
+    def of(cls, encoder: str, images: Sequence[Path]) -> "ImageReading":
+        """For a new model. All images share a scale, so that a dim one stays dimmer than a bright one."""
+        scales = dict[str, float]()
+        for _, kind, peak in _peaks(images):
+            scales[kind] = max(scales.get(kind, 0), _full_scale(peak))
+        return cls(encoder_name(encoder), True, _USUAL_SCALES | scales)
+
+    def notes(self, images: Sequence[Path]) -> list[str]:
+        """A warning of later images that are too bright for the fitted scale."""
+        if self.full_scales is None:
+            return []
+        clipped = [image.name for image, kind, peak in _peaks(images) if peak > self.full_scales[kind]]
+        if not clipped:
+            return []
+        return [
+            f"Pixels above the fitted images' range were read as white in {counted(len(clipped), 'image')} "
+            f"({listed(clipped, 3)}); adapt to these images to keep their detail."
+        ]
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -100,10 +140,20 @@ def encoder_name(encoder: str) -> str:
     return str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
 
 
-def embed(images: Sequence[Path], encoder: str) -> np.ndarray:
+@contextmanager
+def embedding_on(device: str | None) -> Iterator[None]:
+    """Within this block, `embed` runs on that torch device. With None, it takes CUDA if there is any."""
+    token = _device.set(device)
+    try:
+        yield
+    finally:
+        _device.reset(token)
+
+
+def embed(images: Sequence[Path], reading: ImageReading) -> np.ndarray:
     """One row an image. The cache is keyed by content, so moved or renamed images are not embedded again."""
     require("images", "Reading images", "PIL", "torch", "transformers")
-    stamp = _encoder_stamp(encoder)
+    stamp = _stamp(reading)
     keys = [hashlib.sha256(stamp + image.read_bytes()).digest() for image in images]
     with closing(_open_cache()) as store:
         rows = {
@@ -113,27 +163,56 @@ def embed(images: Sequence[Path], encoder: str) -> np.ndarray:
         queue = list(pending)
         for start in track(range(0, len(queue), _BATCH), "Embedding images"):
             batch = queue[start : start + _BATCH]
-            pictures = [open_picture(pending[key]) for key in batch]
-            fresh = dict(
-                zip(batch, map(np.ndarray.tobytes, _load_encoder(encoder, stamp)(pictures)), strict=True)
-            )
+            pictures = [open_picture(pending[key], reading.full_scales) for key in batch]
+            encode = _load_encoder(reading.encoder, reading.whole_image, _device.get(), stamp)
+            fresh = dict(zip(batch, map(np.ndarray.tobytes, encode(pictures)), strict=True))
             with store:
                 store.executemany("INSERT OR REPLACE INTO rows VALUES (?, ?)", fresh.items())
             rows |= fresh
     return np.stack([np.frombuffer(rows[key], np.float32) for key in keys])
 
 
-def open_picture(path: Path) -> Any:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    from PIL import Image
+
+    with reading_as("an image (remove or convert it)", path), Image.open(path) as opened:
+        yield opened
+
+
+def _deep_kind(picture: Any) -> str | None:
+    """The kind of pixel in grey of more than 8 bits, which Pillow would clip to white."""
+    return {"I": "integer", "F": "float"}.get(picture.mode[0])
+
+
+def _grey_values(picture: Any) -> np.ndarray:
+    return np.nan_to_num(np.asarray(picture, dtype=np.float32), posinf=0, neginf=0)
+
+
+def _peaks(images: Sequence[Path]) -> Iterator[tuple[Path, str, float]]:
+    """Each deep image, its kind of pixel and its brightest value. Of the others, only the header is read."""
+    require("images", "Reading images", "PIL")
+    for image in track(images, "Checking images"):
+        with _opened(image) as picture:
+            if kind := _deep_kind(picture):
+                yield image, kind, float(_grey_values(picture).max())
+
+
+def _full_scale(peak: float) -> float:
+    return float(next((top for top in _FULL_SCALES if peak <= top), peak))
+
+
+def open_picture(path: Path, full_scales: dict[str, float] | None = None) -> Any:
     """An image as a viewer shows it: upright, in RGB, and on white where it is transparent."""
     from PIL import Image, ImageOps
 
-    with reading_as("an image (remove or convert it)", path), Image.open(path) as opened:
+    with _opened(path) as opened:
         opened.draft("RGB", (1024, 1024))  # a large JPEG decodes several times faster at a reduced size
         picture = ImageOps.exif_transpose(opened)
-        if picture.mode.startswith(("I", "F")):  # Pillow would clip 16-bit grey to white
-            values = np.asarray(picture, dtype=np.float32)
-            full_scale = next((top for top in (1, 255, 4095, 65535) if values.max() <= top), values.max())
-            picture = Image.fromarray((values.clip(0) * (255 / full_scale)).round().astype(np.uint8))
+        if kind := _deep_kind(picture):
+            values = _grey_values(picture)
+            white = _full_scale(values.max()) if full_scales is None else full_scales[kind]
+            picture = Image.fromarray((values.clip(0, white) * (255 / white)).round().astype(np.uint8))
         if picture.has_transparency_data:
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
         # Encoders enlarge the short side, which would make a thin strip enormous.
@@ -141,11 +220,14 @@ def open_picture(path: Path) -> Any:
         return picture.convert("RGB").resize((min(picture.width, longest), min(picture.height, longest)))
 
 
-def _encoder_stamp(encoder: str) -> bytes:
-    files = sorted(Path(encoder).iterdir()) if Path(encoder).is_dir() else []
-    return repr(
-        [encoder, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
-    ).encode()
+def _stamp(reading: ImageReading) -> bytes:
+    """All that an embedding depends on, but for the image."""
+    folder = Path(reading.encoder)
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    parts = [reading.encoder, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
+    if reading != ImageReading(reading.encoder):  # an older model still finds what was cached for it
+        parts.append(repr((reading.whole_image, sorted((reading.full_scales or {}).items()))))
+    return repr(parts).encode()
 
 
 def _open_cache() -> sqlite3.Connection:
@@ -162,7 +244,9 @@ def _open_cache() -> sqlite3.Connection:
 
 
 @cache
-def _load_encoder(encoder: str, stamp: bytes) -> Callable[[list[Any]], np.ndarray]:
+def _load_encoder(
+    encoder: str, whole_image: bool, device: str | None, stamp: bytes
+) -> Callable[[list[Any]], np.ndarray]:
     import torch
     from transformers import AutoImageProcessor, AutoModel
     from transformers.utils.logging import disable_progress_bar
@@ -172,23 +256,49 @@ def _load_encoder(encoder: str, stamp: bytes) -> Callable[[list[Any]], np.ndarra
     with reading_as("an image encoder (--encoder takes a Hugging Face name or a folder)", encoder):
         processor = AutoImageProcessor.from_pretrained(encoder, trust_remote_code=False)
         model = AutoModel.from_pretrained(encoder, trust_remote_code=False, dtype=torch.float32)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     model = getattr(model, "vision_model", model).to(device).eval()
+    summarise = _whole_image if whole_image else _pooled_or_first
 
     def encode(pictures: list[Any]) -> np.ndarray:
+        pixels = processor(images=pictures, return_tensors="pt")["pixel_values"]
         with torch.inference_mode():
-            output = model(
-                pixel_values=processor(images=pictures, return_tensors="pt")["pixel_values"].to(device)
-            )
-        # ViT checkpoints come without their pooler's weights, so the class token stands in for it.
-        is_pooled = getattr(output, "pooler_output", None) is not None and model.config.model_type not in (
-            "vit",
-            "deit",
-        )
-        rows = output.pooler_output if is_pooled else output.last_hidden_state[:, 0]
-        return rows.flatten(1).cpu().numpy()
+            return summarise(model, pixels.float().to(device)).flatten(1).cpu().numpy()
 
     return encode
+
+
+def _whole_image(model: Any, pixels: Any) -> Any:
+    """The pooler's output, or else the class token, or else the mean over all places in the image."""
+    output = model(pixel_values=pixels, **_unmasked(model, pixels))
+    # Checkpoints come without the weights of a dense pooler, such as ViT's, which are then random.
+    is_dense = hasattr(getattr(model, "pooler", None), "dense")
+    if getattr(output, "pooler_output", None) is not None and not is_dense:
+        return output.pooler_output
+    states = output.last_hidden_state
+    if states.ndim == 4:  # images, channels, height, width
+        return states.mean((2, 3))
+    has_class_token = any(token in name for name, _ in model.named_parameters() for token in _CLASS_TOKENS)
+    return states[:, 0] if has_class_token else states.mean(1)
+
+
+def _unmasked(model: Any, pixels: Any) -> dict[str, Any]:
+    """Have a masked autoencoder keep every patch. Returns the arguments that also keep them in order."""
+    import torch
+
+    if model.config.model_type != "vit_mae":
+        return {}
+    model.config.mask_ratio = 0.0
+    order = torch.arange(model.embeddings.patch_embeddings.num_patches, device=pixels.device)
+    return {"noise": order.float().expand(len(pixels), -1)}
+
+
+def _pooled_or_first(model: Any, pixels: Any) -> Any:
+    """What models that were saved without `whole_image` were fitted on."""
+    output = model(pixel_values=pixels)
+    if getattr(output, "pooler_output", None) is None or model.config.model_type in ("vit", "deit"):
+        return output.last_hidden_state[:, 0]
+    return output.pooler_output
 
 
 def thumbnail(path: Path, pixels: int) -> bytes:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..tables.table import Table
 from .arrays import ArrayReading, Matrix, first_index, read_matrix
 from .domains import Domains, classes_of
-from .images import ImageReading, embed, encoder_name, list_images
+from .images import ImageReading, embed, list_images
 from .inputs import Input
 from .labels import infer_task, source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
@@ -109,12 +109,12 @@ def _image_domains(first: Input, second: Input, options: ReadOptions) -> Domains
     source_images, source = list_images(first.path)
     assert source.labels is not None
     target_images, target = list_images(second.path, list(source.labels.text("folder").categories))
-    reading = ImageReading(encoder_name(options.encoder))
     options = replace(options, task=options.task or "classification")
     source_labels(
         source.labels, ["folder"], "classification", options.missing, []
     )  # fail before the slow part
-    source.X, target.X = np.split(embed(source_images + target_images, reading.encoder), [len(source_images)])
+    reading = ImageReading.of(options.encoder, source_images + target_images)
+    source.X, target.X = np.split(embed(source_images + target_images, reading), [len(source_images)])
     source.notes.insert(0, f"Images are embedded by {reading.encoder}; --encoder picks another model.")
     return replace(_matrix_domains(source, target, reading, options), images=target_images)
 

@@ -72,7 +72,7 @@ INPUTS = {
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),
-    "image-reading": Kind("io.images.ImageReading", "encoder"),
+    "image-reading": Kind("io.images.ImageReading", "encoder", optional="whole_image full_scales"),
     "column-values": Kind("tables.sample.ColumnValues", "n_rows mean columns values", optional="categories"),
     "column-moments": Kind("saving.version1.drift.ColumnMoments", "n_rows mean variance correlation"),
 }
