@@ -62,9 +62,10 @@ def test_totals_and_means_without_their_word_are_left_out(read, pair, figures):
     assert sum("totals or means" in note for note in found.notes) == len(figures)
 
 
-def test_a_row_with_only_some_units_is_left_out(read, pair):
+@pytest.mark.parametrize("units", [",kg,-", "-,-,-"])
+def test_a_row_with_only_some_units_is_left_out(read, pair, units):
     assert_allclose(
-        read(pair[0], pair[1].to_csv(index=False).replace("c\n", "c\n,kg,-\n", 1)).X_target, pair[1]
+        read(pair[0], pair[1].to_csv(index=False).replace("c\n", f"c\n{units}\n", 1)).X_target, pair[1]
     )
 
 

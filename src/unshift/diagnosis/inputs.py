@@ -56,11 +56,10 @@ def read_case(
     if has_classes and model is not None and class_codes(domains.y, np.asarray(model.classes_)).min() < 0:
         raise ValueError("y has other classes than the model; pass the source that it was fitted on.")
     if model is not None and not is_ours:
-        return replace(
-            case,
-            predicted=_foreign_predictions(model, raw_target),
-            on_source=_foreign_predictions(model, raw_source),
+        of_source, of_target = (
+            _foreign_predictions(model, to_numpy(rows)) for rows in (raw_source, raw_target)
         )
+        return replace(case, predicted=of_target, on_source=of_source)
     model = (
         model.with_encoder(None)
         if is_ours

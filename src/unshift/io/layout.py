@@ -10,6 +10,7 @@ from ..tables.cells import as_text, is_gap, is_number, parse_number
 from ..tables.table import INDEX, distinct_names
 
 _CELLS_TO_JUDGE = 20_000
+_NO_UNIT = ("-", "--", "–", "—")
 
 
 @dataclass
@@ -76,7 +77,9 @@ def find_layout(rows: list[list[str]], file_name: str) -> Layout:
 
 def _are_units(row: list[str], numeric: set[int]) -> bool:
     """Whether a row has no number, and words in half the columns of numbers or nowhere but in those."""
-    count = _words(row, numeric)
+    dashes = sum(cell in _NO_UNIT for c, cell in enumerate(row) if c in numeric)
+    is_unitless = dashes == len(numeric) == sum(map(bool, row)) > 1
+    count = dashes if is_unitless else _words(row, numeric)
     is_bare = all(is_gap(cell) for c, cell in enumerate(row) if c not in numeric)
     is_wordy = len(numeric) > 1 and 2 * count >= len(numeric)
     return count > 0 and (is_wordy or (is_bare and len(row) > 1)) and not any(map(is_number, row))
