@@ -19,7 +19,13 @@ def cells():
     rng = np.random.default_rng(0)
     rates = rng.gamma(0.6, 1, 400) * rng.lognormal(0, 0.6, (5, 400))
     y, truth = np.arange(240) % 3, np.arange(250) % 5
-    return rng.poisson(rates[y]), y, rng.poisson(2 * rates[truth] * rng.lognormal(0, 0.5, 400)), truth
+    depths = rng.lognormal(0.5, 0.5, (490, 1))
+    return (
+        rng.poisson(depths[:240] * rates[y]),
+        y,
+        rng.poisson(2 * depths[240:] * rates[truth] * rng.lognormal(0, 0.5, 400)),
+        truth,
+    )
 
 
 @pytest.fixture(scope="module")

@@ -182,6 +182,9 @@ BACKFITTING_ROUNDS = 4
 # This share of a column's two variances is added to each, so that one that hardly varies is not blown up.
 BATCH_VARIANCE_FLOOR = 0.02
 
+# In corrected features the view of columns counts less, or cells would cluster by their total counts.
+FEATURE_VIEW_WEIGHTS = (1, 0.4)
+
 # The class mix
 
 # A changed mix is believed as this power of the share of the gap that it explains. In a table, much of any

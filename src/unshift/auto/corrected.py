@@ -107,7 +107,7 @@ class CorrectedRows:
     def _as_a_whole(self, place: int | None) -> Step:
         """Corrects all of a batch's rows alike."""
         if not self.keeps_columns:
-            return chain(self._columns, self._space.points(place))
+            return chain(self._columns, self._space.points(place, constants.FEATURE_VIEW_WEIGHTS))
         to_dense = Shift(np.zeros(self._rows.shape[1]))
         return chain(to_dense, None if place is None else self._batches[place].in_source_units)
 

@@ -43,7 +43,9 @@ class Groundwork:
 
     def rescaled(self, views: list[Viewed]) -> Classifiers:
         """The classifiers on the scale of both domains: of the batch in these views, or of all batches."""
-        return self._rescaled_for_all if self._are_many else self.classifiers.rescaled(views)
+        # In wide rows a shared scale costs up to 3 points, so it is kept for sources that are slow to refit.
+        is_shared = self._are_many and (self.source.is_narrow or self.aligned_source is not self.source)
+        return self._rescaled_for_all if is_shared else self.classifiers.rescaled(views)
 
     @cached_property
     def _rescaled_for_all(self) -> Classifiers:

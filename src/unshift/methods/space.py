@@ -1,5 +1,6 @@
 """One space for a source and any number of batches, in which rows are compared."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from ..core.backend import Array, stack
 from ..core.blocks import sample_rows
 from ..core.class_shares import shares_of
 from ..core.scaling import Scaler
-from ..steps import Concatenate, Power, Step, UnitLength, UnitLinear, chain
+from ..steps import Concatenate, Power, Scale, Step, UnitLength, UnitLinear, chain
 from .views import Viewed, choose_views, principal_directions
 
 # The batches' rows that the directions are found from, in all; but never fewer for one batch than the least.
@@ -48,11 +49,13 @@ class Space:
             self._scalers.append({None: own, **dict(enumerate(scalers))})
             self._directions.append(principal_directions(parts, view, labels.max() + 1))
 
-    def points(self, place: int | None) -> Step:
-        """To unit rows, in which both views count alike."""
+    def points(self, place: int | None, weights: Sequence[float] = (1, 1)) -> Step:
+        """To unit rows, in which the views have these weights."""
         parts: list[Step] = [
-            chain(view.read, UnitLinear(directions, *scalers[place]), UnitLength())
-            for view, directions, scalers in zip(self._views, self._directions, self._scalers, strict=True)
+            chain(view.read, UnitLinear(directions, *scalers[place]), UnitLength(), Scale(float(weight)))
+            for view, directions, scalers, weight in zip(
+                self._views, self._directions, self._scalers, weights, strict=True
+            )
         ]
         return chain(Concatenate(parts), UnitLength())
 
