@@ -19,6 +19,7 @@ class Cure(Enum):
     USELESS_TEXT = "drop the column"
     NO_FEATURES = "to take every column as a number, pass an array"
     LACKING_COLUMNS = "add it, or drop it from the source too"
+    NO_SHARED_COLUMNS = "give the columns the same names in both"
     NO_NAMES = "pass a DataFrame with the source's column names"
     TASK = 'pass task="classification" or task="regression"'
     TOO_LARGE = "use a machine with more memory"

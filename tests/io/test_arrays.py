@@ -136,3 +136,24 @@ def test_a_file_of_labels_may_have_an_index(shifted, read, tmp_path):
     labels.assign(size=X[:, 0]).to_csv(tmp_path / "y.csv")
     with pytest.raises(InputError, match="keep only the labels"):
         read(tmp_path / "X.npy", tmp_path / "X.npy", label=[str(tmp_path / "y.csv")])
+
+
+@pytest.mark.parametrize("shape", [(6, 5), (6, 6, 3)])
+@pytest.mark.parametrize("n_target_rows", [1, 6, 9])
+def test_matlab_stacks_have_their_samples_last(read, tmp_path, shape, n_target_rows):
+    images, y = np.random.default_rng(0).normal(size=(*shape, 20)), np.arange(20) % 2
+    savemat(tmp_path / "old.mat", {"X": images, "y": y})
+    savemat(tmp_path / "new.mat", {"X": images[..., :n_target_rows]})
+    found = read(tmp_path / "old.mat", tmp_path / "new.mat")
+    np.testing.assert_array_equal(found.X, np.moveaxis(images, -1, 0).reshape(20, -1))
+    np.testing.assert_array_equal(found.X_target, found.X[:n_target_rows])
+
+
+@pytest.mark.parametrize("labels", [np.c_[np.arange(20) % 3], np.eye(3)[np.arange(20) % 3]])
+def test_matlab_labels_may_be_sparse(read, tmp_path, labels):
+    X = np.random.default_rng(0).normal(size=(20, 5))
+    savemat(tmp_path / "old.mat", {"fea": X, "gnd": sparse.csc_array(labels * 1.0)})
+    for label in ([], ["gnd"]):
+        assert list(read(tmp_path / "old.mat", tmp_path / "old.mat", label=label).y) == list(
+            np.arange(20) % 3
+        )

@@ -39,8 +39,8 @@ def adapt(
     Parameters
     ----------
     source
-        The labelled data: a table (CSV, Excel, Parquet, JSON lines), arrays (.mat, .npy, .npz, svmlight) or
-        a folder of images. FILE:NAME picks a sheet or a variable.
+        The labelled data: a table (CSV, Excel, Parquet, JSON lines), arrays (.mat, .npy, .npz, svmlight),
+        cells (.h5ad, 10x) or a folder of images. FILE:NAME picks a sheet, a variable or a layer.
     target_file
         The data to label. Any labels that it has serve only to score, unless --answers names it.
     method
@@ -62,7 +62,9 @@ def adapt(
     recipe.check_default("--batch", options.batch)
     check_device(device, scheduler)
 
+    from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
+    from ..io.inputs import Input
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model
@@ -73,7 +75,8 @@ def adapt(
     from .verdict import add_verdict, ask_command, diagnosis_of, report_page
 
     check_outputs([output, save, report, features], input_paths(source, target_file, answers or [], options))
-    check_result_path(output)
+    target = Input.at(target_file or source)
+    check_output(output, target)
     check_result_path(features)
     # Every output stays a draft until all of them are complete.
     with ExitStack() as drafts, cluster(scheduler), progress_bars():
@@ -82,7 +85,7 @@ def adapt(
         )
         if not report:
             domains.read_rows = None  # frees the target's cells for the fit
-        check_result_path(output, domains.X_target.shape[0])
+        check_output(output, target, domains.X_target.shape[0])
         check_result_path(features, domains.X.shape[0] + domains.X_target.shape[0])
         outcome = label_target(domains, recipe, device, probabilities)
         if len(options.target) > 1 and not recipe.is_default:
@@ -107,7 +110,7 @@ def adapt(
             keep_target_cells(outcome.model, domains)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
         if output or not as_json:
-            write_results([rows], output and drafts.enter_context(whole_file(output)))
+            write_output([rows], output and drafts.enter_context(whole_file(output)), target, options)
         else:
             outcome.summary["predictions"] = rows.fillna("").to_dict("records")
 

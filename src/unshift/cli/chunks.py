@@ -7,19 +7,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..core.backend import dense
 from ..core.blocks import row_slices
 from ..core.progress import track
-from ..errors import InputError, counted
+from ..errors import InputError, counted, listed, quoted
 from ..io.arrays import ArrayReading, Matrix, read_matrix
+from ..io.cell_files import CellFile, cell_identifiers
+from ..io.domains import feature_names
+from ..io.h5ad import matrix_names
 from ..io.images import ImageReading, embed, list_images
 from ..io.inputs import Input
 from ..io.labels import Labels, target_labels
 from ..io.options import ReadOptions
+from ..io.sideways import upright_like
 from ..io.table_pair import identifier_frame, output_identifiers
 from ..methods.frames import cells_of, encode
 from ..saving.file_model import FileModel
+from ..tables.axes import on_axes_of
 from ..tables.cells import match_names
 from ..tables.encoder import TARGET, Gaps, TableEncoder
 from ..tables.frames import is_numbered, match_by_position
@@ -29,6 +35,8 @@ from ..tables.table import Table
 from .naming import Naming
 
 _CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
+# Of a matrix, in a chunk: fewer would spend more time on each chunk's bookkeeping than on its rows.
+_FEWEST_ROWS = 4096
 
 
 @dataclass
@@ -68,6 +76,7 @@ class ChunkEncoder:
                 {*asked, *dropped, *match_names(naming.columns, head.columns).values(), *labels.values()},
             )
         reading = replace(reading, missing=reading.missing + options.missing)
+        head = on_axes_of(reading.numbers, head, reading.missing)
         names = reading.names_in(head)
         names |= {theirs: ours for ours, theirs in labels.items() if theirs not in names}
         guesses = infer_roles(head, [column for column in head.columns if column not in names])
@@ -95,6 +104,7 @@ class ChunkEncoder:
         }
 
     def __call__(self, table: Table) -> Chunk:
+        table = on_axes_of(self.reading.numbers, table, self.reading.missing)
         ours, gaps, notes = table.renamed(self.names), Gaps(), list(table.notes)
         truth = target_labels(ours, self.label_names, self.classes, self.reading.missing, [])
         batches = self.naming.numbers(table, table.name)
@@ -129,8 +139,11 @@ def read_chunks(data: Input, model: FileModel, options: ReadOptions, naming: Nam
     if isinstance(reading, ImageReading) != (data.format == "images"):
         fitted_on = "images" if isinstance(reading, ImageReading) else "rows of a table or an array"
         raise InputError(f"{data.path} does not suit this model, which labels {fitted_on}")
+    if data.holds_cells:
+        yield from _cell_chunks(data, model, options, naming)
+        return
     if data.is_table:
-        file = data.open_table(options)
+        file = upright_like(data.open_table(options), _input_names(model))
         encoder = ChunkEncoder.for_table(file.head, model, options, naming)
         width = len(file.head.columns) + encoder.reading.n_levels
         size = min(_CELLS_A_CHUNK // width + 1, _MOST_TEXTS if encoder.reading.texts else _MOST_ROWS)
@@ -139,6 +152,48 @@ def read_chunks(data: Input, model: FileModel, options: ReadOptions, naming: Nam
         return
     batches = naming.numbers(None, str(data.path))
     yield from (replace(chunk, batches=batches) for chunk in _array_chunks(data, model))
+
+
+def _input_names(model: FileModel) -> list[str]:
+    """The columns that the model takes by name; none if it takes them by position."""
+    if isinstance(model.reading, TableEncoder):
+        return model.reading.columns
+    return feature_names(model.reading) or list(getattr(model.estimator, "feature_names_in_", []))
+
+
+def _cell_chunks(data: Input, model: FileModel, options: ReadOptions, naming: Naming) -> Iterator[Chunk]:
+    reading, notes = model.reading, []
+    if isinstance(reading, TableEncoder) and reading.columns != reading.numbers:
+        words = listed([*reading.categories, *reading.texts])
+        raise InputError(f"{data.path} holds only genes, but this model needs a table with {words}")
+    if isinstance(reading, ArrayReading) and reading.part and not data.part:
+        if data.format == "h5ad" and reading.part in matrix_names(data.path):
+            data = replace(data, part=reading.part)
+        else:
+            notes.append(f"{data.path} has no {quoted(reading.part)}, as the target had; its X was read.")
+    cells = CellFile.read(data)
+    obs, notes = cells.obs, notes + cells.obs.notes
+    X = cells.genes.for_model(_input_names(model) or None, notes)
+    X = ArrayReading(model.estimator.n_features_in_, sparse.issparse(X)).conform(Matrix(obs.name, X))
+    labels = obs.renamed({own: ours for ours, own in match_names(model.label_names, obs.columns).items()})
+    truth = target_labels(labels, model.label_names, getattr(model, "classes_", None), options.missing, [])
+    identifiers, batches = (
+        identifier_frame(obs, cell_identifiers(obs, options)),
+        naming.numbers(obs, obs.name),
+    )
+    for rows in track(row_slices(X, least=_FEWEST_ROWS), "Labelling"):
+        mask = np.zeros(X.shape[0], bool)
+        mask[rows] = True
+        chunk = Chunk(X[rows], identifiers[mask].reset_index(drop=True), truth and truth.among(mask), notes)
+        chunk.batches = batches[rows] if isinstance(batches, np.ndarray) else batches
+        if isinstance(reading, TableEncoder):
+            chunk.X = dense(chunk.X)
+            chunk.cells = partial(_cells_of_genes, reading.numbers, chunk.X)
+        yield chunk
+
+
+def _cells_of_genes(genes: list[str], X: np.ndarray, rows: np.ndarray) -> Cells:
+    return Cells(X[rows], genes)
 
 
 def _array_chunks(data: Input, model: FileModel) -> Iterator[Chunk]:
@@ -182,7 +237,7 @@ def _matrix_chunks(matrix: Matrix, classes: np.ndarray | None) -> Iterator[Chunk
     identifiers = (
         pd.DataFrame(index=range(matrix.X.shape[0])) if matrix.identifiers is None else matrix.identifiers
     )
-    for rows in track(row_slices(matrix.X, least=4096), "Labelling"):
+    for rows in track(row_slices(matrix.X, least=_FEWEST_ROWS), "Labelling"):
         labels = matrix.labels and matrix.labels.rows(rows)
         truth = target_labels(labels, labels.columns, classes, (), []) if labels else None
         yield Chunk(matrix.X[rows], identifiers.iloc[rows].reset_index(drop=True), truth, matrix.notes)
@@ -197,7 +252,8 @@ def _was_fitted_unnamed(encoder: TableEncoder, head: Table) -> bool:
 def _numeric_reading(head: Table, model: FileModel, others: set[str]) -> TableEncoder:
     """Read a table for a model that was fitted on a matrix: by the names that it knows, or by position."""
     width = model.estimator.n_features_in_
-    names = list(getattr(model.estimator, "feature_names_in_", []))
+    names = feature_names(model.reading) if isinstance(model.reading, ArrayReading) else None
+    names = names or list(getattr(model.estimator, "feature_names_in_", []))
     layout = names
     if not names or (is_numbered(names) and match_by_position(head.columns, names)):
         layout = head.columns

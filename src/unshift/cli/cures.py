@@ -12,6 +12,7 @@ _CURES = {
     Cure.USELESS_TEXT: "leave it out with --drop",
     Cure.NO_FEATURES: "--number, --category or --text makes a column one",
     Cure.LACKING_COLUMNS: "add it, or pass {drops}",
+    Cure.NO_SHARED_COLUMNS: "give the columns the same names in both files",
     Cure.NO_NAMES: "add a header",
     Cure.TASK: "pass --task classification or --task regression",
     Cure.TOO_LARGE: "adapt on a sample and label the rest with `unshift predict`, "
@@ -19,9 +20,15 @@ _CURES = {
 }
 
 
+def _can_be_typed(name: object) -> bool:
+    """Whether a shell takes the name, as a message quotes it, for that name and not for an option."""
+    return quoted(name) == f"'{name}'" and not str(name).startswith("-")
+
+
 def message(error: Exception) -> str:
     """An error in the command's terms."""
     if not isinstance(error, InputError) or error.cure is None:
         return str(error)
-    drops = " ".join(f"--drop {quoted(name)}" for name in error.names[:_MOST_OPTIONS])
+    is_short = len(error.names) <= _MOST_OPTIONS and all(map(_can_be_typed, error.names))
+    drops = " ".join(f"--drop {quoted(name)}" for name in error.names) if is_short else "--shared"
     return f"{error.problem}; {_CURES[error.cure].format(names=listed(error.names), drops=drops)}"

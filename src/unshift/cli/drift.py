@@ -7,8 +7,8 @@ import numpy as np
 from ..diagnosis.drift import FEWEST_ROWS, Sample, drawn_rows, drifted_columns
 from ..diagnosis.two_sample import LEVEL
 from ..errors import listed, quoted
+from ..io.domains import feature_names
 from ..saving.file_model import FileModel
-from ..tables.encoder import TableEncoder
 from ..tables.sample import Cells, ColumnValues
 from .chunks import Chunk
 
@@ -18,7 +18,7 @@ _NAMED_COLUMNS = 3
 def samples_of(chunk: Chunk, model: FileModel) -> dict[float, Sample]:
     """For each batch that the chunk has rows of, in the form in which the model kept its values."""
     found = {}
-    names = model.reading.feature_names if isinstance(model.reading, TableEncoder) else None
+    names = feature_names(model.reading)
     for number, kept in (references := model.references()).items():
         is_own = np.broadcast_to(len(references) == 1 or chunk.batches == number, chunk.X.shape[0])
         if len(rows := np.flatnonzero(is_own)):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy import sparse
 
 from ..diagnosis.drift import Sample
 from ..errors import InputError, counted
@@ -59,7 +60,7 @@ def _label_table(model: FileModel, encoder: ChunkEncoder, probabilities: bool, t
 
 def _label(model: FileModel, chunk: Chunk, probabilities: bool, device: str | None = None) -> Labelled:
     X = on_device(chunk.X, device)
-    if hasattr(model.estimator, "feature_names_in_"):
+    if hasattr(model.estimator, "feature_names_in_") and not sparse.issparse(chunk.X):
         X = pd.DataFrame(chunk.X, columns=model.estimator.feature_names_in_)
     domain = {} if chunk.batches is None else {"sample_domain": chunk.batches}
     predicted = predictions(model.estimator, X, model.label_names, probabilities, **domain)

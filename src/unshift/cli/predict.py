@@ -61,11 +61,11 @@ def predict(
 
     import pandas as pd
 
+    from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
     from ..io.images import ImageReading, encoder_name
     from ..io.inputs import Input
     from ..io.partitions import cluster
-    from ..io.results import check_result_path, write_results
     from ..saving.models import load
     from .chunks import as_file_model
     from .labelling import Tally, label_file
@@ -73,7 +73,7 @@ def predict(
 
     fitted, rows = as_file_model(load(model)), Input.at(data)
     check_outputs([output], [model, rows.path])
-    check_result_path(output)
+    check_output(output, rows)
     if encoder and isinstance(fitted.reading, ImageReading):
         fitted.reading = ImageReading(encoder_name(encoder))
     if unknown is not None:
@@ -86,7 +86,7 @@ def predict(
     with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
         chunks = map(tally.add, label_file(rows, fitted, options, naming, probabilities, device, client))
         if output or not as_json:
-            write_results(chunks, output and drafts.enter_context(whole_file(output)))
+            write_output(chunks, output and drafts.enter_context(whole_file(output)), rows, options)
         else:
             extra = {"predictions": pd.concat(chunks).fillna("").to_dict("records")}
 

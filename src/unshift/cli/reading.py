@@ -15,7 +15,11 @@ from .console import note
 def input_paths(source: str, target: str | None, answers: Sequence[str], options: ReadOptions) -> list[Path]:
     """Every file that is read, and so must not be written."""
     named = [Input.at(name).path for name in (source, target, *answers) if name is not None]
-    return [*named, *map(Path, options.label)]
+    return [
+        *named,
+        *map(Path, options.label),
+        *(Path(name.rpartition(":")[0] or name) for name in options.label),
+    ]
 
 
 def read(

@@ -58,7 +58,10 @@ def ask_command(source: str, target: str | None, answers: Sequence[str], options
     words, usual = ["unshift", "ask", source, *filter(None, [target])], asdict(ReadOptions())
     for name, value in (asdict(options) | {"answers": list(answers)}).items():
         for each in [] if value == usual.get(name) else value if isinstance(value, list) else [value]:
-            words += [f"--{name}={each}"] if each.startswith("-") else [f"--{name}", each]
+            if each is True:
+                words.append(f"--{name}")
+            else:
+                words += [f"--{name}={each}"] if each.startswith("-") else [f"--{name}", each]
     sheets = ("ask.xlsx" if n == 1 else f"ask-{n}.xlsx" for n in count(1))
     return join(
         [*words, "--random", "-n", str(_QUESTIONS), "-o", next(s for s in sheets if not Path(s).exists())]

@@ -41,12 +41,15 @@ class ArrayReading:
     """The matrix that a model expects, and how the fitted target's file held it.
 
     `first_index` is the svmlight index of the first column, 0 or 1, if the source was in that format.
+    For cells, `names` are the genes, and `part` is the layer or embedding that the target was read from.
     """
 
     width: int
     is_sparse: bool = False
     is_transposed: bool = False
     first_index: int | None = None
+    names: list[str] | None = None
+    part: str | None = None
 
     def conform(self, matrix: Matrix, owner: str = "the model") -> Any:
         X = matrix.X
@@ -60,9 +63,17 @@ class ArrayReading:
                 f"{matrix.name} has {counted(X.shape[1], 'feature column')} but {owner} has {self.width:,}; "
                 "the widths must be the same"
             )
+        return self.of_its_kind(X)
+
+    def of_its_kind(self, X: Any) -> Any:
         if sparse.issparse(X) == self.is_sparse:
             return X
         return sparse.csr_array(X) if self.is_sparse else X.toarray()
+
+
+def is_mostly_empty(X: Any) -> bool:
+    """A matrix that is mostly filled takes less room dense, whatever format it came in."""
+    return sparse.issparse(X) and 2 * X.nnz < X.shape[0] * X.shape[1]
 
 
 def first_index(*matrices: Matrix) -> int:
@@ -95,26 +106,48 @@ def read_matrix(
         raise InputError(f"{name}: expected real numbers in {quoted(features)}, not values of type {X.dtype}")
     if 0 in X.shape:
         raise InputError(f"{name} has no rows or no columns: its shape is {X.shape}")
-    if X.ndim != 2:  # MATLAB's reader squeezes a single row; images stacked in an array are flattened
-        is_one_row = X.ndim < 2 and like is not None and X.size == like.width
-        X = X.reshape(1 if is_one_row else len(X), -1)
+    is_matlab = format_suffix(path) == ".mat"
+    # MATLAB's reader squeezes a single row, and a stack of one image.
+    is_squeezed = is_matlab and like is not None and like.is_transposed
+    if like is not None and np.prod(X.shape) == like.width and (X.ndim < 2 or is_squeezed):
+        X = X.reshape((-1, 1) if is_squeezed else (1, -1))
+    elif X.ndim < 2:
+        X = X.reshape(-1, 1)
 
     by_number = bool(label) and all(re.fullmatch(r"-?\d+", item) for item in label)
-    label_name, y = (None, None) if by_number else label_values(variables, features, X, label, side, path)
+    ends = X.shape[0], X.shape[-1]
+    label_name, y = (None, None) if by_number else label_values(variables, features, ends, label, side, path)
+    is_stack = X.ndim > 2
+    is_stack_of_last = is_stack and _has_samples_last(X.shape, y, like, is_matlab)
+    if is_stack:
+        X = X.reshape(-1, X.shape[-1]) if is_stack_of_last else X.reshape(len(X), -1)
     if y is not None and not set(y.shape[:2]) & set(X.shape):
         if side == "source":
             raise InputError(f"{name}: labels of shape {y.shape} do not fit features of shape {X.shape}")
         y = None
-    is_transposed = _has_samples_as_columns(X.shape, y, like, is_matlab=format_suffix(path) == ".mat")
+    is_transposed = is_stack_of_last if is_stack else _has_samples_as_columns(X.shape, y, like, is_matlab)
     X = X.T if is_transposed else X
     X = sparse.csr_array(X) if sparse.issparse(X) else X
     if by_number and (like is None or X.shape[1] == like.width + len(label)):
         taken = _positions(label, X.shape[1], name)
         y = X[:, taken].toarray() if sparse.issparse(X) else X[:, taken]
         X = X[:, np.delete(np.arange(X.shape[1]), taken)]
-    labels = None if y is None else _label_table(y, X.shape[0], label_name or "label", name)
-    notes = [f"{name}: samples are columns."] if is_transposed else []
-    return Matrix(name, _finite(X, name), labels, is_transposed=is_transposed, notes=notes)
+    labels = None if y is None else label_table(y, X.shape[0], label_name or "label", name)
+    notes = [f"{name}: samples are {'on the last axis' if is_stack else 'columns'}."] if is_transposed else []
+    return Matrix(name, finite_matrix(X, name), labels, is_transposed=is_transposed, notes=notes)
+
+
+def _has_samples_last(
+    shape: tuple[int, ...], y: np.ndarray | None, like: ArrayReading | None, is_matlab: bool
+) -> bool:
+    """Whether a stack of images is height × width × samples, as MATLAB has it, and not samples first."""
+    if like is not None:
+        fits_first, fits_last = (np.prod(rest) == like.width for rest in (shape[1:], shape[:-1]))
+        if fits_first or fits_last:
+            return bool(fits_last and (like.is_transposed or not fits_first))
+    if y is not None and (shape[0] in y.shape) != (shape[-1] in y.shape):
+        return shape[-1] in y.shape
+    return is_matlab and shape[-1] > shape[0]
 
 
 def _has_samples_as_columns(
@@ -128,7 +161,7 @@ def _has_samples_as_columns(
     return like.is_transposed or (is_matlab and shape[1] != like.width)
 
 
-def _label_table(y: np.ndarray, rows: int, label: str, name: str) -> Table:
+def label_table(y: np.ndarray, rows: int, label: str, name: str) -> Table:
     y = (y if len(y) == rows else y.T).reshape(rows, -1)
     if y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         y = y.argmax(axis=1)[:, None]  # one-hot classes
@@ -162,11 +195,11 @@ def _read_svmlight(path: Path, label: Sequence[str]) -> Matrix:
         y = several[
             :, _positions([item for item in label if item.isdecimal()] or ["1"], several.shape[1], str(path))
         ]
-    labels = _label_table(y, X.shape[0], "label" if several is None or not label else label[0], str(path))
-    return Matrix(str(path), _finite(sparse.csr_array(X), str(path)), labels, is_open_ended=True)
+    labels = label_table(y, X.shape[0], "label" if several is None or not label else label[0], str(path))
+    return Matrix(str(path), finite_matrix(sparse.csr_array(X), str(path)), labels, is_open_ended=True)
 
 
-def _finite(X: Any, name: str) -> Any:
+def finite_matrix(X: Any, name: str) -> Any:
     values = X.data if sparse.issparse(X) else X
     if values.dtype.kind == "f" and values.size and not np.isfinite([values.min(), values.max()]).all():
         first = int(np.isfinite(values).argmin())

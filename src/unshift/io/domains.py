@@ -89,8 +89,14 @@ class Domains:
 
     @property
     def feature_names(self) -> list[str] | None:
-        """One name a column of `X`; None for arrays and images, whose columns have none."""
-        return self.reading.feature_names if isinstance(self.reading, TableEncoder) else None
+        return feature_names(self.reading)
+
+
+def feature_names(reading: Reading) -> list[str] | None:
+    """One name a column of the matrix; None for arrays and images, whose columns have none."""
+    if isinstance(reading, ImageReading):
+        return None
+    return reading.feature_names if isinstance(reading, TableEncoder) else reading.names
 
 
 def classes_of(y: np.ndarray, task: Task) -> np.ndarray | None:

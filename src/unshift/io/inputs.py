@@ -12,15 +12,17 @@ from .images import is_image
 from .options import ReadOptions
 from .records import open_json, open_parquet, parquet_files
 from .table_file import TableFile
+from .tenx import is_tenx
 from .variables import ARRAY_SUFFIXES
 
-Format = Literal["delimited", "sheet", "json", "parquet", "array", "images"]
+Format = Literal["delimited", "sheet", "json", "parquet", "array", "images", "h5ad", "10x"]
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheet"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((*ARRAY_SUFFIXES, ".svm", ".svmlight", ".libsvm"), "array"),
     **dict.fromkeys((".csv", ".tsv"), "delimited"),
+    ".h5ad": "h5ad",
 }
 _UNREAD = {
     ".pkl",
@@ -53,22 +55,28 @@ class Input:
             path, part = Path(before), after
         with reading_as("an input", path):
             check_input(path)
+            if part is None and is_tenx(path):
+                return cls(path, None, "10x")
             if path.is_dir():
                 return cls(path, None, "parquet" if parquet_files(path) else "images")
             if format_suffix(path) in _UNREAD:
                 raise InputError(
                     f"{path} is not in a format that unshift reads; give CSV, Excel, Parquet, JSON lines, "
-                    ".mat, .npy, .npz, svmlight or a folder of images"
+                    ".mat, .npy, .npz, svmlight, .h5ad, a 10x folder or a folder of images"
                 )
             found = "images" if is_image(path) else _FORMATS.get(format_suffix(path))
             found = found or ("array" if is_svmlight(path) else "delimited")
-        if part and found not in ("sheet", "array"):
+        if part and found not in ("sheet", "array", "h5ad"):
             raise InputError(f"{name} does not exist, and {path} has no sheets or variables to name")
         return cls(path, part, found)
 
     @property
     def is_table(self) -> bool:
-        return self.format not in ("array", "images")
+        return self.format not in ("array", "images") and not self.holds_cells
+
+    @property
+    def holds_cells(self) -> bool:
+        return self.format in ("h5ad", "10x")
 
     def open_table(self, options: ReadOptions) -> TableFile:
         with reading_as({"sheet": "a workbook", "parquet": "Parquet"}.get(self.format, "a table"), self.path):

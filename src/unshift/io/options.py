@@ -26,13 +26,15 @@ class ReadOptions:
     ----------
     label
         The column to predict; by default, the one that the target lacks. Repeat it for several numeric
-        outputs. For arrays: a variable, a column number or a file of labels.
+        outputs. It may also be a file of labels, or for arrays a variable or a column number.
     task
         Whether the label is a class or a number; by default, inferred from its values.
     id
         A column to copy to the output and keep out of the features.
     drop
         A column to ignore.
+    shared
+        Use only the columns that both files have.
     number
         A column to read as numbers.
     category
@@ -59,6 +61,7 @@ class ReadOptions:
     task: Task | None = None
     id: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
+    shared: bool = False
     number: list[str] = field(default_factory=list)
     category: list[str] = field(default_factory=list)
     text: list[str] = field(default_factory=list)

@@ -9,12 +9,15 @@ from scipy import sparse
 
 from ..errors import InputError
 from ..tables.table import Table
-from .arrays import ArrayReading, Matrix, first_index, read_matrix
+from .arrays import ArrayReading, Matrix, first_index, is_mostly_empty, read_matrix
+from .cell_pair import cell_domains
 from .domains import Domains, classes_of
 from .images import ImageReading, embed, encoder_name, list_images
 from .inputs import Input
+from .label_files import with_label_file
 from .labels import infer_task, source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
+from .sideways import upright_pair
 from .table_file import TableFile
 from .table_pair import columns_as_typed, split_domains, table_domains
 
@@ -33,13 +36,16 @@ def read_domains(
     if target is not None and (options.domain or options.target):
         raise InputError("--domain and --target split one file into two domains; give one file, or drop them")
     first = Input.at(source)
+    second = first if target is None else Input.at(target)
+    if first.holds_cells or second.holds_cells:
+        return cell_domains(first, None if target is None else second, options, needs)
     if target is None and first.is_table:
         file = first.open_table(options)
         table = file.read(columns_as_typed(file.head, file.head, options))
+        table, _, options = with_label_file(table, None, options)
         return table_domains(*split_domains(table, options), options, needs)
     if target is None and (first.format == "images" or first.part or options.domain):
         raise InputError(f"give a TARGET after {source}; only a table can be split with --domain")
-    second = first if target is None else Input.at(target)
     if "images" in (first.format, second.format):
         return _image_domains(first, second, options)
     if first.is_table or second.is_table:
@@ -54,13 +60,16 @@ def read_domains(
             )
         else:
             target_file = second.open_table(options)
-        return table_domains(
-            source_file.read(columns_as_typed(source_file.head, target_file.head, options)),
-            target_file.read(columns_as_typed(target_file.head, source_file.head, options)),
-            options,
-            needs,
-        )
+        return _file_domains(source_file, target_file, options, needs)
     return _array_domains(first, second, options, needs, is_one_file=target is None)
+
+
+def _file_domains(source: TableFile, target: TableFile, options: ReadOptions, needs: Needs) -> Domains:
+    source, target = upright_pair(source, target, options)
+    old = source.read(columns_as_typed(source.head, target.head, options))
+    new = target.read(columns_as_typed(target.head, source.head, options))
+    old, labelled, options = with_label_file(old, new, options)
+    return table_domains(old, labelled or new, options, needs)
 
 
 def _as_table(matrix: Matrix) -> tuple[TableFile, list[str]]:
@@ -83,9 +92,7 @@ def _array_domains(
 ) -> Domains:
     _refuse_table_options(options, "arrays")
     source = read_matrix(first.path, first.part, options.label, "source")
-    # A matrix that is mostly filled takes less room dense, whatever format it came in.
-    is_sparse = sparse.issparse(source.X) and 2 * source.X.nnz < source.X.shape[0] * source.X.shape[1]
-    reading = ArrayReading(source.X.shape[1], is_sparse, source.is_transposed)
+    reading = ArrayReading(source.X.shape[1], is_mostly_empty(source.X), source.is_transposed)
     target = read_matrix(second.path, second.part, options.label, "target", reading)
     if is_one_file and source.X.shape == target.X.shape and (source.X != target.X).sum() == 0:
         raise InputError(f"give a TARGET after {first.path}, which holds only one domain")

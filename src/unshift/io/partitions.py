@@ -21,6 +21,7 @@ from ..tables.table import Table
 from .batches import batch_columns, read_batches
 from .domains import Domains, classes_of
 from .inputs import Input
+from .label_files import label_file
 from .labels import source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
 from .records import parquet_dataset
@@ -117,6 +118,8 @@ def read_lazy_domains(
         raise InputError(
             "--scheduler reads Parquet files and folders; save the large input as Parquet, or drop it"
         )
+    if label_file(inputs[0].open_table(options).head, options):
+        raise InputError("--scheduler takes labels only from a column of the source; add them to it")
     parts = [parts_of(side.path) if side.format == "parquet" else [] for side in inputs]
     files = [side.open_table(options) for side in inputs]
     if target is None:

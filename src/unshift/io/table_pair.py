@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, listed, quoted
+from ..tables.axes import on_axes_of
 from ..tables.categories import positions
 from ..tables.cells import as_text, match_names, spelling_key
 from ..tables.fitting import by_reason, choose_features, distinct_layouts, fit_encoder
@@ -17,6 +18,9 @@ from .batches import Batches, batch_columns, read_batches
 from .domains import Domains, classes_of
 from .labels import USUAL_NAMES, choose_label, infer_task, source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
+
+# A target that lacks more columns of numbers than this lacks features; fewer could be amounts to predict.
+_MOST_AMOUNTS = 6
 
 
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
@@ -70,6 +74,7 @@ def split_domains(table: Table, options: ReadOptions) -> tuple[Table, Table]:
 
 
 def table_domains(source: Table, target: Table, options: ReadOptions, needs: Needs = ALL_NEEDS) -> Domains:
+    target = on_axes_of(source.columns, target, options.missing) if source.has_header else target
     notes = source.notes + target.notes
     for name in options.label:
         if _holder(source, target, name) is target:
@@ -87,7 +92,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
     of_batches = batch_columns(source, target, options)
     columns = [column for column in source.columns if column not in {*ignored, *of_batches}]
     free = [column for column in columns if column not in set_by_hand]
-    labels = labels or choose_label(source, target, free, needs.labels)
+    labels = labels or choose_label(source, target, _possible_labels(source, target, free), needs.labels)
 
     task = infer_task(source, labels, options)
     y, labelled = source_labels(source, labels, task, options.missing, notes)
@@ -97,6 +102,12 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
     shown = target.only(set(target.columns) - ignored - set(labels) - (set(of_batches) - in_view))
     ignored |= set(of_batches)
     columns = [column for column in columns if column not in labels]
+    unshared = _unshared(source, target, columns, set_by_hand) if options.shared else []
+    if unshared:
+        notes.append(
+            f"Left out {counted(len(unshared), 'column')} that {target.name} lacks: {listed(unshared)}."
+        )
+        columns = source.only(set(columns) - set(unshared)).columns
     choice = choose_features(source, target, columns, set_by_hand, options.missing)
     if choice.stranded:
         notes.append(f"Not used as features: {by_reason(choice.stranded)}.")
@@ -117,7 +128,8 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
     guesses = infer_roles(target, extra) | set_by_hand
     reading.identifiers += [column for column in extra if guesses[column] is Role.IDENTIFIER]
     if unused := [column for column in extra if column not in reading.identifiers]:
-        notes.append(f"{target.name}: ignored {listed(unused)}, which the source lacks.")
+        count = f"{counted(len(unused), 'column')}, " if options.shared else ""
+        notes.append(f"{target.name}: ignored {count}{listed(unused)}, which the source lacks.")
     identifiers = identifier_frame(target, output_identifiers(target, reading.identifiers, options.id))
     of_source = identifier_frame(source, output_identifiers(source, reading.identifiers, options.id))
     as_in_file = {ours: theirs for theirs, ours in own_names.items()}
@@ -145,6 +157,27 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
         sampled_batches=None if batches is None else batches.target[drawn[1]],
         source_identifiers=of_source.rename(columns=as_in_file).set_axis(np.flatnonzero(labelled)),
     )
+
+
+def _possible_labels(source: Table, target: Table, columns: list[str]) -> list[str]:
+    """Where the target lacks several columns of numbers and one of words, those numbers are features."""
+    roles = infer_roles(source, [column for column in columns if column not in target.frame])
+    numbers = {name for name in roles if roles[name] is Role.NUMBER and spelling_key(name) not in USUAL_NAMES}
+    if len(numbers) > _MOST_AMOUNTS and list(roles.values()).count(Role.CATEGORY) == 1:
+        return [column for column in columns if column not in numbers]
+    return columns
+
+
+def _unshared(source: Table, target: Table, columns: list[str], given: dict[str, Role]) -> list[str]:
+    """The source's features that the target lacks."""
+    lacking = [column for column in columns if column not in target.frame]
+    if len(lacking) == len(columns):
+        raise InputError(
+            f"{source.name} and {target.name} share no column: one has {listed(columns, 3)}, and the other "
+            f"{listed(target.columns, 3)}; name them alike"
+        )
+    roles = infer_roles(source, lacking) | given
+    return [column for column in lacking if roles[column] in FEATURE_ROLES]
 
 
 def output_identifiers(table: Table, names: Iterable[str], asked: Collection[str]) -> list[str]:

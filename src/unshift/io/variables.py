@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..core.backend import dense
 from ..errors import InputError, listed, quoted, reading_as
 from ..tables.roles import Role, infer_roles
 from .delimited import open_delimited, text_encoding
@@ -99,14 +100,32 @@ def _label_column(path: Path) -> tuple[str, np.ndarray] | None:
     return names[0], np.asarray(table.text(names[0]))
 
 
+def label_array(path: Path, name: str | None) -> np.ndarray:
+    """The labels in a file of arrays: the variable of this name, or of a usual one, or the first."""
+    variables = read_variables(path)
+    name = name or next(
+        (each for each in variables if _words(each) & _LABEL_WORDS), next(iter(variables), "")
+    )
+    if name not in variables:
+        raise InputError(
+            f"--label: {path} has no variable {quoted(name)}; it has {listed(variables) or 'none'}"
+        )
+    return np.atleast_1d(dense(variables[name]))
+
+
 def label_values(
-    variables: dict[str, Any], features: str, X: Any, label: Sequence[str], side: str, path: Path
+    variables: dict[str, Any],
+    features: str,
+    lengths: Sequence[int],
+    label: Sequence[str],
+    side: str,
+    path: Path,
 ) -> tuple[str | None, np.ndarray | None]:
     if len(label) > 1:
         raise InputError(f"{path}: give --label one variable or file, or several column numbers")
     is_paired = bool(_words(features) & _SIDE_WORDS["target"])
     if label and label[0] in variables and not (side == "target" and is_paired):
-        return label[0], variables[label[0]]
+        return label[0], dense(variables[label[0]])
     if label and side == "source":
         if not (file := Path(label[0])).is_file():
             raise InputError(
@@ -114,30 +133,26 @@ def label_values(
                 + (f", which has {listed(variables)}" if variables else "")
             )
         if format_suffix(file) in ARRAY_SUFFIXES:
-            return "label", next(iter(read_variables(file).values()))
+            return "label", label_array(file, None)
         lines = np.array(file.read_text(text_encoding(file)).rstrip().splitlines(), dtype=object)
         if all(re.search(r"[,;\t]", line) for line in lines[:20]) and (column := _label_column(file)):
             return column
-        return "label", lines[1:] if len(lines) - 1 in X.shape and len(lines) not in X.shape else lines
-    dense = {
-        name: value
-        for name, value in variables.items()
-        if value.ndim in (1, 2) and not sparse.issparse(value)
-    }
+        return "label", lines[1:] if len(lines) - 1 in lengths and len(lines) not in lengths else lines
+    flat = {name: value for name, value in variables.items() if value.ndim in (1, 2)}
     # X_src goes with Y_src: apart from the word for features or labels, the names agree.
     rest = _words(features) - _FEATURE_WORDS
-    named = [name for name in dense if _words(name) & _LABEL_WORDS and not _words(name) & _FEATURE_WORDS]
+    named = [name for name in flat if _words(name) & _LABEL_WORDS and not _words(name) & _FEATURE_WORDS]
     names = [name for name in named if _words(name) - _LABEL_WORDS == rest - _LABEL_WORDS]
     names = [name for name in names if ("target" in _words(name)) == ("target" in rest)] or names
     if not is_paired:
         names = (
             names
             or named
-            or [name for name, value in dense.items() if value.ndim == 1 and len(value) in X.shape]
+            or [name for name, value in flat.items() if value.ndim == 1 and value.shape[0] in lengths]
         )
-    names = [name for name in names if set(dense[name].shape) & set(X.shape)] or names
+    names = [name for name in names if set(flat[name].shape) & set(lengths)] or names
     if len(names) > 1 and side == "source":
         raise InputError(
             f"{path}: which variable is the label? Name it with --label. Candidates: {listed(names)}"
         )
-    return (names[0], dense[names[0]]) if len(names) == 1 else (None, None)
+    return (names[0], dense(flat[names[0]])) if len(names) == 1 else (None, None)

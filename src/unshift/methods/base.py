@@ -18,7 +18,7 @@ from .answers import joined_classes
 from .domains import Domains, check_domains
 from .frames import encode
 from .inputs import as_pandas, check_rows, domain_numbers, source_mask
-from .labels import encode_classes
+from .labels import encode_classes, labelled_rows
 
 BY_DOMAIN = {"sample_domain": True, "allow_source": True}
 
@@ -241,8 +241,9 @@ class Predictor(Estimator):
         is_mixed = scored.any() and not scored.all()
         if is_mixed:  # a fold may hold a target batch that the model has not seen
             sample_domain = np.maximum(domain_numbers(sample_domain, len(y)), 0)
+        scored = labelled_rows(y) & (scored if is_mixed else True)
         predicted, y = (np.asarray(to_numpy(values)) for values in (self.predict(X, sample_domain), y))
-        if is_mixed:
+        if not scored.all():
             y, predicted = y[scored], predicted[scored]
             sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]
         return float(self._metric(y, predicted, sample_weight))

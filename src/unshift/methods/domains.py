@@ -11,10 +11,11 @@ from ..core.backend import Array, like, to_numpy
 from ..tables import Task
 from ..tables.encoder import TableEncoder
 from ..tables.task import task_of_array
+from .annotated import annotated_pair, is_annotated
 from .answers import Answers, check_answers, check_same_order
 from .frames import fit_frames, is_only_numbers, is_table
-from .inputs import as_pandas, check_rows, column_names, domain_numbers
-from .labels import check_labels
+from .inputs import as_pandas, check_rows, column_names, domain_numbers, unmasked
+from .labels import check_labels, labelled_rows
 
 
 class Domains(NamedTuple):
@@ -57,14 +58,19 @@ def check_domains(
 
     With `tables`, DataFrames are encoded. Without, they must hold numbers alone.
     """
+    if tables and np.ma.is_masked(X_target) and isinstance(X, np.ndarray) and X.ndim == 2:
+        X = pd.DataFrame(unmasked(X))  # only a table's encoder can fill the target's gaps
     X, X_target = as_pandas(X), as_pandas(X_target)
     names = column_names(X)
+    if is_annotated(X) or is_annotated(X_target):
+        X, X_target, names = annotated_pair(X, X_target)
     encodes = tables and is_table(X) and not is_only_numbers(X_target)
     X = X if encodes else check_rows(X)
     numbers, target_batches = _batch_numbers(sample_domain, X.shape[0], X_target)
     is_source = numbers >= 0
     source_batches = None if sample_domain is None else numbers[is_source]
     label_name = str(getattr(y, "name", None) or "")
+    is_labelled = labelled_rows(y) if np.ma.is_masked(y) else np.ones(X.shape[0], bool)
     if y is not None:
         y = check_labels(y, X.shape[0])[is_source]
 
@@ -88,12 +94,17 @@ def check_domains(
             raise ValueError("y_target labels the target's rows, but there are none; pass X_target too.")
         check_same_order(y_target, X_target)
         domains = domains._replace(answers=check_answers(y_target, y, is_source, target.shape[0]))
-    return domains if sample_weight is None else _weighted(domains, sample_weight, is_source)
+    is_kept = is_labelled[is_source]
+    if sample_weight is not None:
+        weights = _source_weights(sample_weight, is_source)
+        domains, is_kept = domains._replace(weights=weights), is_kept & (weights > 0)
+    if not is_kept.any():
+        raise ValueError("Every source row's label is masked; the source needs some.")
+    return with_source_rows(domains, np.flatnonzero(is_kept))
 
 
-def _weighted(domains: Domains, sample_weight: Any, is_source: np.ndarray) -> Domains:
-    """With the source's weights, and without its rows that have none."""
-    weights = np.asarray(to_numpy(sample_weight), dtype=np.float64)
+def _source_weights(sample_weight: Any, is_source: np.ndarray) -> np.ndarray:
+    weights = np.asarray(unmasked(to_numpy(sample_weight)), dtype=np.float64)
     if weights.shape != is_source.shape:
         raise ValueError(f"X has {len(is_source)} rows, but sample_weight has shape {weights.shape}.")
     weights = weights[is_source]
@@ -101,7 +112,7 @@ def _weighted(domains: Domains, sample_weight: Any, is_source: np.ndarray) -> Do
         raise ValueError("sample_weight must be finite, and zero or more, on every source row.")
     if not weights.any():
         raise ValueError("sample_weight is zero on every source row; at least one weight must be above zero.")
-    return with_source_rows(domains._replace(weights=weights), np.flatnonzero(weights))
+    return weights
 
 
 def with_source_rows(domains: Domains, kept: np.ndarray) -> Domains:

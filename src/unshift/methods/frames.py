@@ -21,7 +21,8 @@ from ..tables.numbers import decimal_marks
 from ..tables.roles import Role, is_named_like_identifier
 from ..tables.sample import Cells
 from ..tables.table import Table
-from .inputs import check_not_empty, check_rows, domain_numbers
+from .annotated import annotated_rows, is_annotated
+from .inputs import check_not_empty, check_rows, domain_numbers, spectra_like
 
 
 def is_table(X: Any) -> bool:
@@ -66,6 +67,7 @@ def fit_frames(
         source, target = source.rows(is_source), source.rows(~is_source)
     elif X_target is not None:
         target = _table(X_target, "X_target", source.columns)
+        target = spectra_like(source.columns, target)
         target = target.renamed(_names_in_source(source, target))
     # Where a column's cells leave the mark in 1,500 open, those of the other domain settle it.
     in_source = decimal_marks(source)
@@ -110,6 +112,10 @@ def _names_in_source(source: Table, target: Table) -> dict[str, str]:
 
 def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
     """The matrix for rows like the fitted ones. Columns without names are taken in the source's order."""
+    if is_annotated(X):
+        if encoder.columns != encoder.numbers:
+            raise InputError("X holds only genes, but the model needs words too", Cure.NO_NAMES)
+        return annotated_rows(X, "X", encoder.numbers)
     if is_only_numbers(X):
         return _encode_numbers(encoder, X)
     table = _as_fitted(encoder, X)
@@ -120,12 +126,13 @@ def encode(encoder: TableEncoder, X: Any, sample_domain: Any) -> Array:
 def _as_fitted(encoder: TableEncoder, X: Any) -> Table:
     """The rows as a table with the encoder's names."""
     table = _table(X, "X", encoder.source_columns)
+    table.decimal_commas = encoder.decimal_commas
     if table.has_header:
+        table = spectra_like(encoder.numbers, table)
         names = encoder.names_in(table)
     else:
         layout, *_ = encoder.layouts_of("X", len(table.columns))
         names = dict(zip(table.columns, layout, strict=True))
-    table.decimal_commas = encoder.decimal_commas
     return table.renamed(names)
 
 

@@ -1,5 +1,6 @@
 """The one place where an estimator's rows are checked."""
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,10 @@ from sklearn.utils import check_array
 
 from ..core.backend import Array, dense, namespace, to_numpy
 from ..errors import listed
+from ..tables.axes import on_axes_of
 from ..tables.frames import as_frame, match_by_position
+from ..tables.table import Table
+from .annotated import annotated_rows, is_annotated
 
 
 def column_names(X: Any) -> np.ndarray | None:
@@ -19,8 +23,24 @@ def column_names(X: Any) -> np.ndarray | None:
     return np.array([str(name) for name in X.columns], dtype=object) if isinstance(X, pd.DataFrame) else None
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array as a plain one with NaN or None for its masked cells; anything else as it is."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if not np.ma.is_masked(values):
+        return values.data
+    return np.where(values.mask, np.nan if values.dtype.kind in "biuf" else np.array(None), values.data)
+
+
 def as_pandas(X: Any) -> Any:
-    """Anything with named columns as a pandas DataFrame, and anything else as it is."""
+    """Anything with named columns as a pandas DataFrame, and anything else as it is.
+
+    An array with masked cells becomes one too, since a DataFrame is where gaps are understood.
+    """
+    if isinstance(X, np.ma.MaskedArray):
+        if X.dtype.names:
+            return pd.DataFrame({name: unmasked(X[name]) for name in X.dtype.names})
+        return pd.DataFrame(unmasked(X)) if X.ndim == 2 and np.ma.is_masked(X) else unmasked(X)
     frame = as_frame(X)
     return X if frame is None else frame
 
@@ -99,9 +119,26 @@ def _float_chunk(X: Any, name: str) -> np.ndarray:
     return dense(_float_rows(X, name))
 
 
+def _on_axes(X: pd.DataFrame, name: str, columns: list[str]) -> pd.DataFrame:
+    given = [str(column) for column in X.columns]
+    if len(set(given)) < len(given) or match_by_position(given, columns):
+        return X
+    return spectra_like(columns, Table(name, X.set_axis(given, axis=1))).frame
+
+
+def spectra_like(columns: list[str], table: Table) -> Table:
+    """The table on the axes among these columns, with a warning if that takes interpolation."""
+    moved = on_axes_of(columns, table)
+    for note in moved.notes[len(table.notes) :]:
+        warnings.warn(note, stacklevel=2)
+    return moved
+
+
 def check_rows(X: Any, name: str = "X", columns: np.ndarray | None = None) -> Array:
     """`X` as finite floats, with its named columns in the order of `columns`. `X` is never changed."""
-    X = as_pandas(X)
+    X = annotated_rows(X, name, columns) if is_annotated(X) else as_pandas(X)
+    if columns is not None and isinstance(X, pd.DataFrame):
+        X = _on_axes(X, name, list(columns))
     given = column_names(X)
     order = None if given is None or columns is None else column_order(list(given), list(columns), name)
     X = _float_rows(X, name)
@@ -121,7 +158,7 @@ def source_mask(sample_domain: Any, n_rows: int) -> np.ndarray:
 
 def domain_numbers(sample_domain: Any, n_rows: int) -> np.ndarray:
     """One number for all rows, or one for each; -1 if none is given."""
-    domain = np.asarray(-1 if sample_domain is None else to_numpy(sample_domain))
+    domain = np.asarray(-1 if sample_domain is None else unmasked(to_numpy(sample_domain)))
     if domain.dtype.kind not in "if" and not (domain.dtype.kind == "u" and domain.size):
         raise ValueError(f"sample_domain must hold numbers, negative for target rows, not {domain.dtype}.")
     if domain.shape not in ((), (n_rows,)):

@@ -15,10 +15,20 @@ def check_labels(y: Any, n_rows: int) -> np.ndarray:
     """`y` as an array with an entry for each row."""
     # NumPy would silently turn the numbers in a list that also has text into text.
     is_mixed = isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1
+    if np.ma.is_masked(y):
+        if not (is_known := labelled_rows(y)).any():
+            raise ValueError("Every label in y is masked; the source needs some.")
+        # A known label stands in, which keeps the type, until those rows are left out.
+        y = y.data[np.where(is_known, np.arange(len(y)), is_known.argmax())]
     y = np.asarray(to_numpy(y), dtype=object if is_mixed else None)
     if y.ndim == 0 or len(y) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has shape {y.shape}; they must match.")
     return y
+
+
+def labelled_rows(y: Any) -> np.ndarray:
+    """Which rows have a label that no NumPy mask hides."""
+    return ~y.mask.reshape(len(y), -1).any(axis=1) if np.ma.is_masked(y) else np.ones(len(y), bool)
 
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

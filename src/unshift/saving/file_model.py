@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+import numpy as np
 from sklearn.base import clone
 
-from ..io.domains import Reading
+from ..io.domains import Reading, feature_names
 from ..tables.encoder import TableEncoder
 
 
@@ -45,6 +46,10 @@ class FileModel:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         if isinstance(self.reading, TableEncoder):
             return getattr(self.estimator.with_encoder(self.reading), name)
+        if (genes := feature_names(self.reading)) is not None:
+            named = self.estimator.with_encoder(None)
+            named.feature_names_in_ = np.array(genes, dtype=object)
+            return getattr(named, name)
         return getattr(self.estimator, name)
 
     def references(self) -> dict[float, Any]:

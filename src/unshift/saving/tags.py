@@ -71,7 +71,9 @@ INPUTS = {
         optional="batch_fills",
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
-    "array-reading": Kind("io.arrays.ArrayReading", "width is_sparse is_transposed first_index"),
+    "array-reading": Kind(
+        "io.arrays.ArrayReading", "width is_sparse is_transposed first_index", optional="names part"
+    ),
     "image-reading": Kind("io.images.ImageReading", "encoder"),
     "column-values": Kind("tables.sample.ColumnValues", "n_rows mean columns values", optional="categories"),
     "column-moments": Kind("saving.version1.drift.ColumnMoments", "n_rows mean variance correlation"),

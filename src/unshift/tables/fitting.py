@@ -64,7 +64,7 @@ def choose_features(
     if target is not None and (lacking := [column for column in features if column not in target.frame]):
         raise InputError(
             f"{target.name} has no column {listed(lacking)}, which {source.name} has, so their widths differ",
-            Cure.LACKING_COLUMNS,
+            Cure.LACKING_COLUMNS if len(lacking) < len(features) else Cure.NO_SHARED_COLUMNS,
             lacking,
         )
     return choice
