@@ -57,7 +57,7 @@ def test_genes_match_by_name_and_counts_stay_sparse(unshift):
     X_target, obs = save("new", np.arange(59, 9, -1))
     found = read_domains("old.h5ad", "new.h5ad")
     assert sparse.issparse(found.X)
-    assert (found.X != X[:, 10:]).nnz == (found.X_target != X_target[:, 10:]).nnz == 0
+    assert (X[:, 10:] != found.X).nnz == (found.X_target != X_target[:, 10:]).nnz == 0
     assert found.feature_names == list(GENES[10:])
     assert list(found.identifiers["cell"]) == list(obs.index)
     assert "left out 10 of old.h5ad and 0 of new.h5ad" in found.notes[1]

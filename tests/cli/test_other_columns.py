@@ -10,16 +10,19 @@ from unshift.errors import InputError
 from unshift.io.pairs import read_domains
 
 AXIS = np.arange(400, 460, 2.0)
-SLOPES = np.random.default_rng(0).uniform(1, 3, 40)
+CLOSE = 2e-3
+AMOUNTS = np.random.default_rng(0).uniform(1, 3, 40)
 
 
 def spectra(axis, spelling="{:g}"):
-    """Straight lines, which interpolation gives back exactly."""
-    return pd.DataFrame(np.outer(SLOPES, axis / 400), columns=[spelling.format(point) for point in axis])
+    """Shallow curves, which interpolation gives back to within `CLOSE`."""
+    return pd.DataFrame(
+        np.outer(AMOUNTS, 1 + ((axis - 430) / 100) ** 2), columns=[spelling.format(point) for point in axis]
+    )
 
 
 def read(old, new):
-    old.assign(concentration=SLOPES).to_csv("old.csv", index=False)
+    old.assign(concentration=AMOUNTS).to_csv("old.csv", index=False)
     new.to_csv("new.csv", index=False)
     return read_domains("old.csv", "new.csv")
 
@@ -36,7 +39,7 @@ def read(old, new):
 )
 def test_spectra_are_brought_onto_the_sources_axis(unshift, axis, spelling):
     found = read(spectra(AXIS), spectra(axis, spelling))
-    np.testing.assert_allclose(found.X_target, found.X)
+    np.testing.assert_allclose(found.X_target, found.X, atol=CLOSE)
     assert any("interpolated" in note for note in found.notes) == (set(axis) != set(AXIS))
 
 
@@ -51,7 +54,7 @@ def test_spectra_are_brought_onto_the_sources_axis(unshift, axis, spelling):
     ids=["a hole", "an end", "a shorter range", "numbered columns"],
 )
 def test_what_was_not_measured_is_not_made_up(unshift, old, new):
-    with pytest.raises(InputError, match="lacks|has no column"):
+    with pytest.raises(InputError, match=r"lacks|has no column"):
         read(old, new)
 
 
@@ -65,7 +68,7 @@ def test_a_saved_model_takes_later_spectra_on_another_axis_or_down_the_rows(unsh
         run = unshift(f"predict m {name} --json")
         assert "interpolated" in run.err
         found = [row["prediction"] for row in json.loads(run.out)["predictions"]]
-        np.testing.assert_allclose(found, SLOPES, atol=0.05)
+        np.testing.assert_allclose(found, AMOUNTS, atol=0.05)
 
 
 @pytest.mark.parametrize("estimator", [Preparation("none"), CORAL()], ids=repr)
@@ -74,7 +77,7 @@ def test_data_frames_of_spectra_are_interpolated_too(estimator):
     with pytest.warns(UserWarning, match="interpolated"):
         estimator.fit(spectra(AXIS), X_target=other)
     with pytest.warns(UserWarning, match="interpolated"):
-        np.testing.assert_allclose(estimator.encode(other), spectra(AXIS))
+        np.testing.assert_allclose(estimator.encode(other), spectra(AXIS), atol=CLOSE)
 
 
 @pytest.mark.parametrize("lacking", [["a"], ["it's"], list("abcdefgh")])

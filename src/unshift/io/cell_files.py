@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, counted, listed
 from ..tables.frames import table_of
 from ..tables.genes import GeneMatrix
 from ..tables.numbers import take_numbers
@@ -55,6 +55,10 @@ class CellFile:
         if not names:
             raise InputError(f"no column of {table.name} is named like a gene of {like.name}")
         X = finite_matrix(take_numbers(obs, names, options.missing), table.name)
+        others = [name for name, kind in obs.frame.dtypes.items() if kind.kind in "iuf"]
+        if others:
+            unused = f"{counted(len(others), 'column')} of numbers that {like.name} has no gene for"
+            obs.notes = [*obs.notes, f"{table.name}: not used as features, {unused}: {listed(others, 4)}."]
         return cls(GeneMatrix(table.name, X, [names]), obs)
 
     def rows(self, mask: np.ndarray) -> "CellFile":

@@ -20,7 +20,7 @@ from .label_files import with_label_file
 from .labels import choose_label, infer_task, source_labels, target_labels
 from .options import Needs, ReadOptions
 from .sideways import upright_like
-from .table_pair import domain_rows, identifier_frame
+from .table_pair import columns_as_typed, domain_rows, identifier_frame
 
 _USUAL_LABELS = ("celltype", "celltypes")
 # This many values show whether a matrix holds counts.
@@ -106,7 +106,8 @@ def _read_like(file: Input, other: CellFile, options: ReadOptions) -> CellFile:
         )
     genes = [gene for naming in other.genes.namings for gene in naming]
     opened = upright_like(file.open_table(options), genes)
-    return CellFile.of_table(opened.read(set(opened.head.columns) - set(genes)), other.genes, options)
+    table = opened.read(columns_as_typed(opened.head, opened.head, options) - set(genes))
+    return CellFile.of_table(table, other.genes, options)
 
 
 def _identifiers(obs: Table, options: ReadOptions) -> list[str]:

@@ -3,7 +3,6 @@
 anndata itself is not used: it would hold a plain install to an older pandas, and it loads every layer.
 """
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +43,13 @@ def read_obs(path: Path) -> pd.DataFrame:
     import h5py
 
     with reading_as("an AnnData file", path), h5py.File(path) as file:
-        if not isinstance(file["obs"], Mapping):
+        if not _is_group(file["obs"]):
             raise InputError(f"{path} is from anndata 0.6 or older; save it again, or write a .csv file")
         return _frame(file, "obs")
+
+
+def _is_group(node: Any) -> bool:
+    return hasattr(node, "keys")
 
 
 def _matrices(file: Any) -> dict[str, str]:
@@ -54,13 +57,13 @@ def _matrices(file: Any) -> dict[str, str]:
     places = {"X": "X", "raw": "raw/X" if "raw/X" in file else "raw.X"}
     places = {name: place for name, place in places.items() if place in file}
     for group in ("layers", "obsm"):
-        for name in file[group] if isinstance(file.get(group), Mapping) else ():
+        for name in file[group] if _is_group(file.get(group)) else ():
             places[f"{group}/{name}" if name in places else name] = f"{group}/{name}"
     return {name: place for name, place in places.items() if file[place].attrs.get("encoding-type") != "null"}
 
 
 def _matrix(node: Any, path: Path) -> Any:
-    if not isinstance(node, Mapping):
+    if not _is_group(node):
         check_fits_memory(path, node.nbytes)
         return node[()]
     kind = node.attrs.get("encoding-type") or node.attrs["h5sparse_format"]
@@ -81,7 +84,7 @@ def compressed_matrix(node: Any, shape: Any, path: Path, by_row: bool) -> Any:
 
 def _frame(file: Any, place: str) -> pd.DataFrame:
     node = file[place]
-    if isinstance(node, Mapping):
+    if _is_group(node):
         index = node.attrs[_INDEX]
         columns = {name: _column(node[name]) for name in (index, *node.attrs["column-order"])}
     else:  # up to anndata 0.6 a frame was one array of records, with its categories in `uns`
@@ -95,7 +98,7 @@ def _frame(file: Any, place: str) -> pd.DataFrame:
 
 
 def _column(node: Any) -> Any:
-    if not isinstance(node, Mapping):
+    if not _is_group(node):
         if "categories" in node.attrs:  # anndata 0.7
             return pd.Categorical.from_codes(node[()], _column(node.file[node.attrs["categories"]]))
         return texts(node[()])

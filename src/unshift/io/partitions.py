@@ -1,5 +1,6 @@
 """Parquet on Dask: each worker reads and encodes its own parts, with the code that reads any table."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ import pandas as pd
 from ..core.blocks import sample_indices
 from ..core.progress import track
 from ..errors import InputError, listed, reading_as, require
+from ..tables.axes import on_axes_of
 from ..tables.cells import match_names
 from ..tables.encoder import SOURCE, TARGET, Gaps, TableEncoder
 from ..tables.frames import arrow_table
@@ -141,7 +143,11 @@ def read_lazy_domains(
         )
     # What was counted on a sample is counted again on every row.
     sampled = tuple(f"{side[0].name}: " for side in parts if side)
-    notes = [note for note in domains.notes if not note.startswith(sampled) or "ignored" in note]
+    notes = [
+        note
+        for note in domains.notes
+        if not note.startswith(sampled) or re.search("ignored|interpolated", note)
+    ]
     assert domains.source_identifiers is not None
     whole = [samples[0].rows(domains.source_identifiers.index.to_numpy()), samples[1]]
     if parts[0]:
@@ -211,7 +217,7 @@ def _sample(parts: list[Part]) -> Table:
 
 
 def _encode(part: Part, reading: TableEncoder, dtype: np.dtype, is_source: bool) -> tuple[np.ndarray, Gaps]:
-    table, gaps = part.read(), Gaps()
+    table, gaps = on_axes_of(reading.numbers, part.read(), reading.missing), Gaps()
     X = reading.encode(table.renamed(reading.names_in(table)), gaps, SOURCE if is_source else TARGET)
     return np.ascontiguousarray(X, dtype), gaps
 

@@ -66,7 +66,7 @@ class GeneMatrix:
         if genes is None or not self.namings or is_numbered(genes):
             return self.X
         places = self.places(genes)
-        if absent := [genes[c] for c in np.flatnonzero(places < 0)]:
+        if absent := [gene for gene, place in zip(genes, places, strict=True) if place < 0]:
             problem = f"{self.name} lacks {len(absent):,} of the model's {counted(len(genes), 'gene')}"
             if len(absent) > _MOST_ABSENT * len(genes):
                 raise InputError(f"{problem} ({listed(absent, 4)}); adapt again, with it as the target")
