@@ -14,6 +14,7 @@ class Cure(Enum):
         "correct it, or replace {names} with NaN to count it as empty; "
         "for a column of codes, use astype('category')"
     )
+    CODES = "correct it, or read {names} as categories with astype('category')"
     DECIMAL_MARK = "convert the column to numbers first"
     INFINITY = "correct it, or replace it with NaN to count it as empty"
     USELESS_TEXT = "drop the column"
@@ -21,6 +22,10 @@ class Cure(Enum):
     LACKING_COLUMNS = "add it, or drop it from the source too"
     NO_SHARED_COLUMNS = "give the columns the same names in both"
     NO_NAMES = "pass a DataFrame with the source's column names"
+    NO_BATCH = "add the column that names them, or pass a key of the model's batch_names as sample_domain"
+    NEW_BATCH = (
+        "adapt to those rows, or pass the key in batch_names of one that is like them as sample_domain"
+    )
     TASK = 'pass task="classification" or task="regression"'
     TOO_LARGE = "use a machine with more memory"
 

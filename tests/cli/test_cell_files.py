@@ -80,7 +80,7 @@ def test_predictions_go_into_a_copy_of_the_target_and_later_genes_match_by_name(
     assert "lacks 2 of the model's 60 genes" in run.err
     assert {"prediction", "prediction (input)"} < set(read_h5ad(Path("again.h5ad"), None)[1])
     frame = pd.DataFrame(X.toarray(), columns=GENES).iloc[:, ::-1]
-    assert list(load("m").predict(frame)) == list(obs["cell_type"])
+    assert list(load("m").predict(frame, -1)) == list(obs["cell_type"])
     frame.assign(donor="new-a").to_csv("later.csv", index=False)
     assert summary(unshift("predict m later.csv --json"))["predictions"][1]["prediction"] == KINDS[1]
     save("few", slice(20))

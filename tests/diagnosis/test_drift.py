@@ -69,3 +69,8 @@ def test_a_sample_of_chunks_is_drawn_evenly_from_all():
         sample = sample.merged(sample_of(chunk, 400))
     assert (sample.n_rows, len(np.unique(sample.cells.numbers))) == (5000, 400)
     assert np.histogram(sample.cells.numbers, 4, (0, 5000))[0] == pytest.approx([100] * 4, abs=25)
+
+
+def test_wide_counts_do_not_seem_to_drift_for_how_their_columns_were_chosen():
+    source, old, new = map(sparse.csr_array, np.random.default_rng(0).poisson(0.1, (3, 100, 6000)) * 1.0)
+    assert drifted_columns(ColumnValues.of_matrix(old, like=source), Cells(new)) is None

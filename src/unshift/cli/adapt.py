@@ -64,6 +64,7 @@ def adapt(
 
     from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
+    from ..io.images import embedding_on
     from ..io.inputs import Input
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
@@ -79,7 +80,7 @@ def adapt(
     check_output(output, target)
     check_result_path(features)
     # Every output stays a draft until all of them are complete.
-    with ExitStack() as drafts, cluster(scheduler), progress_bars():
+    with ExitStack() as drafts, cluster(scheduler), progress_bars(), embedding_on(device):
         domains = read(
             source, target_file, answers or [], options, scheduler, Needs(batches=recipe.is_default)
         )

@@ -25,6 +25,7 @@ from ..io.sideways import upright_like
 from ..io.table_pair import identifier_frame, output_identifiers
 from ..methods.frames import cells_of, encode
 from ..saving.file_model import FileModel
+from ..saving.naming import Naming
 from ..tables.axes import on_axes_of
 from ..tables.cells import match_names
 from ..tables.encoder import TARGET, Gaps, TableEncoder
@@ -32,7 +33,6 @@ from ..tables.frames import is_numbered, match_by_position
 from ..tables.roles import Role, infer_roles, is_named_like_identifier
 from ..tables.sample import Cells, watched_columns
 from ..tables.table import Table
-from .naming import Naming
 
 _CELLS_A_CHUNK, _MOST_ROWS, _MOST_TEXTS = 4_000_000, 200_000, 10_000
 # Of a matrix, in a chunk: fewer would spend more time on each chunk's bookkeeping than on its rows.
@@ -200,7 +200,8 @@ def _array_chunks(data: Input, model: FileModel) -> Iterator[Chunk]:
     reading, classes = model.reading, getattr(model, "classes_", None)
     if isinstance(reading, ImageReading):
         images, matrix = list_images(data.path, [str(name) for name in model.classes_])
-        matrix.X = embed(images, reading.encoder)
+        matrix.X = embed(images, reading)
+        matrix.notes += reading.notes(images)
         yield from _matrix_chunks(matrix, classes)
     elif isinstance(reading, ArrayReading):
         matrix = read_matrix(data.path, data.part, model.label_names[:1], "target", reading)

@@ -63,19 +63,19 @@ def predict(
 
     from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
-    from ..io.images import ImageReading, encoder_name
+    from ..io.images import ImageReading, embedding_on, encoder_name
     from ..io.inputs import Input
     from ..io.partitions import cluster
     from ..saving.models import load
+    from ..saving.naming import Naming
     from .chunks import as_file_model
     from .labelling import Tally, label_file
-    from .naming import Naming
 
     fitted, rows = as_file_model(load(model)), Input.at(data)
     check_outputs([output], [model, rows.path])
     check_output(output, rows)
     if encoder and isinstance(fitted.reading, ImageReading):
-        fitted.reading = ImageReading(encoder_name(encoder))
+        fitted.reading.encoder = encoder_name(encoder)
     if unknown is not None:
         allow_unknown(fitted.estimator, unknown)
     naming = Naming.of(fitted, batch, like)
@@ -83,7 +83,7 @@ def predict(
         id=identifiers or [], drop=drop or [], missing=missing or [], decimal=decimal, sheet=sheet
     )
     tally, extra = Tally(), {"output": output} if output else {}
-    with ExitStack() as drafts, cluster(scheduler) as client, progress_bars():
+    with ExitStack() as drafts, cluster(scheduler) as client, progress_bars(), embedding_on(device):
         chunks = map(tally.add, label_file(rows, fitted, options, naming, probabilities, device, client))
         if output or not as_json:
             write_output(chunks, output and drafts.enter_context(whole_file(output)), rows, options)

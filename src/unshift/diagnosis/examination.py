@@ -25,7 +25,7 @@ from .pictures import pictures
 from .result import Diagnosis
 from .rows import first_rows
 from .shift_kinds import kinds_of_shift
-from .trust import trust
+from .trust import MANY_UNFAMILIAR, trust
 from .two_sample import shift_test
 
 # The kinds of shift are told from this many rows a side, and at least this many source rows for each class.
@@ -40,6 +40,8 @@ def examine(case: Case, *, in_full: bool = True) -> Diagnosis:
 class _Examination:
     def __init__(self, case: Case) -> None:
         self._case, domains = case, case.domains
+        self._compared = Compared(*case.cells)
+        self._test = shift_test(*self._compared.matrices)
         self._judge: Any = None
         self._assessor, self._n_answers = None, 0
         self._codes = np.zeros(domains.source.shape[0], int)  # for amounts, every row is of one kind
@@ -47,7 +49,7 @@ class _Examination:
             known = Known.of(case)
             self._judge, self._n_answers = choose_judge(case, known.learnt), len(known.learnt.rows)
             self._assessor = Assessor(
-                case, self._judge, case.predicted, known, show(case, self._judge, known)
+                case, self._judge, case.predicted, known, show(case, self._judge, known, self._test.shifted)
             )
             if case.has_classes:
                 self._codes = class_codes(domains.y, self._judge.classes_)
@@ -60,8 +62,7 @@ class _Examination:
         self._batches = of_source, -1 if domains.target_batches is None else case.numbers(drawn)
 
     def diagnosis(self, in_full: bool) -> Diagnosis:
-        case, compared = self._case, Compared(*self._case.cells)
-        test = shift_test(*compared.matrices)
+        case, compared, test = self._case, self._compared, self._test
         n_moved, moved = compared.describe(test) if test.shifted else (0, [])
         novelty = self._novelty() if in_full or self._assessor is None else None
         whole = self._assessment(list(case.batches()), novelty)
@@ -99,6 +100,8 @@ class _Examination:
             self._rows, self._batches, self._present[self._labels], self._judge, case.model
         )
         doubts = None if predicted is None or predicted.confidence is None else -predicted.confidence
+        if doubts is not None and getattr(case.model, "unknown", None) is not None:
+            doubts = np.where(novelty > 1, -np.inf, doubts)  # those have a list of their own
         return replace(
             found,
             a_distance=self._a_distance() if case.n_rows > 1 else None,
@@ -153,7 +156,15 @@ class _Examination:
         if whole.accuracy is None or any("empty" in change or change == "new category" for change in changes):
             return ["marginal"]
         judge, present = self._judge, self._present
-        old, new = (judge.transform(X, numbers) for X, numbers in zip(self._rows, self._batches, strict=True))
+        (source, target), (of_source, of_target) = self._rows, self._batches
+        is_familiar = judge.novelty(target, of_target) <= 1
+        # Rows of a new class would pass for every kind of shift at once.
+        if (
+            MANY_UNFAMILIAR <= 1 - is_familiar.mean() <= 0.5
+            and not shift_test(source, target[is_familiar]).shifted
+        ):
+            return ["class mix"]
+        old, new = judge.transform(source, of_source), judge.transform(target, of_target)
         shares = (each[present] / each[present].sum() for each in (judge.source_shares_, judge.class_shares_))
         return kinds_of_shift(
             self._rows, (old, new), self._labels, (next(shares), next(shares)), 1 - whole.accuracy.estimate

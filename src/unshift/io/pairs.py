@@ -12,7 +12,7 @@ from ..tables.table import Table
 from .arrays import ArrayReading, Matrix, first_index, is_mostly_empty, read_matrix
 from .cell_pair import cell_domains
 from .domains import Domains, classes_of
-from .images import ImageReading, embed, encoder_name, list_images
+from .images import ImageReading, embed, list_images
 from .inputs import Input
 from .label_files import with_label_file
 from .labels import infer_task, source_labels, target_labels
@@ -116,12 +116,12 @@ def _image_domains(first: Input, second: Input, options: ReadOptions) -> Domains
     source_images, source = list_images(first.path)
     assert source.labels is not None
     target_images, target = list_images(second.path, list(source.labels.text("folder").categories))
-    reading = ImageReading(encoder_name(options.encoder))
     options = replace(options, task=options.task or "classification")
     source_labels(
         source.labels, ["folder"], "classification", options.missing, []
     )  # fail before the slow part
-    source.X, target.X = np.split(embed(source_images + target_images, reading.encoder), [len(source_images)])
+    reading = ImageReading.of(options.encoder, source_images + target_images)
+    source.X, target.X = np.split(embed(source_images + target_images, reading), [len(source_images)])
     source.notes.insert(0, f"Images are embedded by {reading.encoder}; --encoder picks another model.")
     return replace(_matrix_domains(source, target, reading, options), images=target_images)
 

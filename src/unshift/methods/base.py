@@ -243,6 +243,7 @@ class Predictor(Estimator):
             sample_domain = np.maximum(domain_numbers(sample_domain, len(y)), 0)
         scored = labelled_rows(y) & (scored if is_mixed else True)
         predicted, y = (np.asarray(to_numpy(values)) for values in (self.predict(X, sample_domain), y))
+        sample_weight = to_numpy(sample_weight)
         if not scored.all():
             y, predicted = y[scored], predicted[scored]
             sample_weight = None if sample_weight is None else np.asarray(sample_weight)[scored]

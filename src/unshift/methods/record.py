@@ -44,7 +44,7 @@ def target_values(domains: Domains, by_batch: bool) -> dict[float, ColumnValues]
     for number, rows in batches.items():
         rows = rows[sample_indices(len(rows), kept_rows(domains.target.shape[1]))]
         if domains.encoder is None or domains.target_frame is None:
-            found[number] = ColumnValues.of_matrix(take_rows(domains.target, rows))
+            found[number] = ColumnValues.of_matrix(take_rows(domains.target, rows), like=domains.source)
         else:
             found[number] = ColumnValues.of(
                 cells_of(domains.encoder, domains.target_frame, rows), is_table=True

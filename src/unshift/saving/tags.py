@@ -68,13 +68,13 @@ INPUTS = {
         "tables.encoder.TableEncoder",
         "numbers categories texts left_out source_columns layouts source_fill target_fill centre scale "
         "missing decimal_commas identifiers percents sizes",
-        optional="batch_fills",
+        optional="batch_fills units",
     ),
     "vocabulary": Kind("tables.text.Vocabulary", "words weights"),
     "array-reading": Kind(
         "io.arrays.ArrayReading", "width is_sparse is_transposed first_index", optional="names part"
     ),
-    "image-reading": Kind("io.images.ImageReading", "encoder"),
+    "image-reading": Kind("io.images.ImageReading", "encoder", optional="whole_image full_scales"),
     "column-values": Kind("tables.sample.ColumnValues", "n_rows mean columns values", optional="categories"),
     "column-moments": Kind("saving.version1.drift.ColumnMoments", "n_rows mean variance correlation"),
 }

@@ -14,7 +14,7 @@ from .categories import level_positions
 from .encoder import Gaps, TableEncoder
 from .roles import Role
 from .table import Table
-from .transfer import EMPTIED, RENAMED
+from .transfer import EMPTIED, ONLY_APART, RENAMED, is_period
 
 # Enough rows of a domain to see a column move by a tenth of its spread; fewer if they are very wide.
 _ROWS, _FEWEST_ROWS, _ENTRIES = 2500, 500, 2**23
@@ -39,9 +39,10 @@ def tested_columns(rows: Array) -> np.ndarray:
 
 def watched_columns(encoder: TableEncoder) -> list[str]:
     """Those that are no features, for a reason that is itself a shift or may end in one."""
-    return [
-        column for column, reason in encoder.left_out.items() if reason in (EMPTIED, RENAMED, Role.CONSTANT)
-    ]
+    reasons = EMPTIED, RENAMED, ONLY_APART, Role.CONSTANT
+    unused = [column for column, reason in encoder.left_out.items() if reason in reasons]
+    # That names and periods are new is no news.
+    return [column for column in unused if column not in encoder.identifiers and not is_period(column)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +108,12 @@ class ColumnValues:
     categories: dict[str, np.ndarray] | None = None
 
     @classmethod
-    def of(cls, cells: Cells, is_table: bool) -> "ColumnValues":
-        columns = tested_columns(cells.numbers)
+    def of(cls, cells: Cells, is_table: bool, like: Array | None = None) -> "ColumnValues":
+        """The fullest columns are chosen on the rows `like` these, if there are any.
+
+        Chosen on the kept rows, they are full partly by luck, and all later rows seem to have emptied.
+        """
+        columns = tested_columns(cells.numbers if like is None else like)
         kept = cells.rows(sample_indices(len(cells), kept_rows(len(columns))))
         by_column = np.ascontiguousarray(single(dense(kept.numbers[:, columns])).T)
         categories = {column: np.sort(values) for column, values in kept.hashed().items()}
@@ -116,8 +121,10 @@ class ColumnValues:
         return cls(len(cells), mean, columns, np.sort(by_column).T, categories if is_table else None)
 
     @classmethod
-    def of_matrix(cls, X: Array) -> "ColumnValues":
-        return cls.of(Cells(to_numpy(sample_rows(X, kept_rows(X.shape[1])))), is_table=False)
+    def of_matrix(cls, X: Array, like: Array | None = None) -> "ColumnValues":
+        is_chosen_apart = sparse.issparse(like) and X.shape[1] > _TESTED_COLUMNS
+        cells = Cells(to_numpy(sample_rows(X, kept_rows(X.shape[1]))))
+        return cls.of(cells, is_table=False, like=sample_rows(like, _ROWS) if is_chosen_apart else None)
 
     @property
     def sample_size(self) -> int:
