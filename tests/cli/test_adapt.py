@@ -184,7 +184,7 @@ def test_an_interruption_leaves_none_of_the_outputs(unshift, tables, tmp_path, m
         path.write_text("half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("unshift.io.results.write_results", interrupt)
+    monkeypatch.setattr("unshift.io.outputs.write_results", interrupt)
     before = set(tmp_path.iterdir())
     assert unshift("adapt old.csv new.csv --method none -o out.csv --save model.unshift").status == 130
     assert set(tmp_path.iterdir()) == before

@@ -32,6 +32,11 @@ def test_labels_match_by_position(read, old, options):
     assert list(read(old, old, label=["labels.csv"]).y) == KINDS
 
 
+def test_row_numbers_are_not_matched_with_identifiers_that_they_merely_overlap(read, old):
+    pd.DataFrame({"kind": KINDS}).to_csv("labels.csv")
+    assert list(read(old.assign(id=range(1, 31)), old, label=["labels.csv"]).y) == KINDS
+
+
 def test_labels_may_be_an_array_or_one_column_of_several(read, old):
     np.save("labels.npy", KINDS)
     assert list(read(old, old, label=["labels.npy"]).y) == KINDS

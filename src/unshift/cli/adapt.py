@@ -62,10 +62,10 @@ def adapt(
     recipe.check_default("--batch", options.batch)
     check_device(device, scheduler)
 
-    from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
     from ..io.images import embedding_on
     from ..io.inputs import Input
+    from ..io.outputs import check_output, write_output
     from ..io.partitions import cluster
     from ..io.results import check_result_path, write_results
     from ..saving.models import write_model

@@ -61,10 +61,10 @@ def predict(
 
     import pandas as pd
 
-    from ..io.cell_files import check_output, write_output
     from ..io.files import check_outputs, whole_file
     from ..io.images import ImageReading, embedding_on, encoder_name
     from ..io.inputs import Input
+    from ..io.outputs import check_output, write_output
     from ..io.partitions import cluster
     from ..saving.models import load
     from ..saving.naming import Naming

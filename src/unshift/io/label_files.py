@@ -147,7 +147,12 @@ def _keys(table: Table, labels: Table, options: ReadOptions) -> tuple[Table, tup
         names = [name for name in labels.text(pair[1]).categories if name]
         found = level_positions(table.text(pair[0]), names)
         count = len(np.unique(found[found >= 0]))
-        return count > 0 and same.get(pair[0]) == pair[1] != INDEX, count
+        is_same = same.get(pair[0]) == pair[1]
+        # Unrelated whole numbers overlap by chance, as rows counted from 0 do with those counted from 1.
+        is_related = is_same and (pair[1] != INDEX or len(labels.frame) != len(table.frame))
+        if not is_related and (found < 0).any() and all(map(str.isdecimal, names)):
+            return False, 0
+        return count > 0 and is_same and pair[1] != INDEX, count
 
     pairs = [(own, other) for own in dict.fromkeys(ours) for other in theirs]
     # Of two equal matches, a row number is the likelier to be chance.

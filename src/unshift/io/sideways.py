@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from ..tables.axes import axes_of
 from ..tables.cells import match_names, spelling_key
 from ..tables.frames import is_numbered
-from ..tables.table import Table, check_distinct
+from ..tables.genes import distinct_genes
+from ..tables.table import Table
 from .label_files import label_file, naming_columns, read_labels
 from .labels import USUAL_NAMES
 from .options import ReadOptions
@@ -80,10 +80,7 @@ def _are_like(names: Sequence[str], features: Sequence[str]) -> bool:
 
 def _turned(file: TableFile) -> TableFile:
     table = file.read(file.head.columns[:1])
-    names = pd.Series(np.asarray(table.text(table.columns[0])))
-    repeats = names.groupby(names).cumcount()  # gene symbols recur
-    features = [f"{name}-{n}" if n else name for name, n in zip(names, repeats, strict=True)]
-    check_distinct([SAMPLE, *features], table.name)
+    _, *features = distinct_genes([SAMPLE, *table.text(table.columns[0])])
     frame = pd.DataFrame(table.frame.iloc[:, 1:].to_numpy().T, range(1, len(table.columns)), features)
     if table.has_header:
         frame = pd.concat([pd.DataFrame({SAMPLE: table.columns[1:]}, frame.index), frame], axis=1)

@@ -36,15 +36,15 @@ class GeneMatrix:
         if var is None:
             return cls(name, X, [])
         others = [var[key] for key in var if _OTHER_NAMES.fullmatch("".join(words_of(str(key))))]
-        namings = [_distinct(names) for names in (var.index, *others)]
+        namings = [distinct_genes(names) for names in (var.index, *others)]
         return cls(name, X, [names for names in namings if not is_numbered(names)])
 
     def places(self, genes: Sequence[str]) -> np.ndarray:
         """Each gene's column, or -1, by whichever naming has most of them."""
         best = np.full(len(genes), -1)
-        wanted = _distinct(_ENSEMBL_VERSION.sub(r"\1", gene) for gene in genes)
+        wanted = distinct_genes(_ENSEMBL_VERSION.sub(r"\1", gene) for gene in genes)
         for naming in self.namings:
-            own = _distinct(_ENSEMBL_VERSION.sub(r"\1", gene) for gene in naming)
+            own = distinct_genes(_ENSEMBL_VERSION.sub(r"\1", gene) for gene in naming)
             pairs, columns = match_names(wanted, own), {gene: c for c, gene in enumerate(own)}
             if len(pairs) > (best >= 0).sum():
                 best = np.array([columns[pairs[gene]] if gene in pairs else -1 for gene in wanted])
@@ -101,7 +101,7 @@ def shared_genes(
     return source.columns(kept), target.columns(places[kept]), [naming[c] for c in kept]
 
 
-def _distinct(names: Iterable[object]) -> list[str]:
+def distinct_genes(names: Iterable[object]) -> list[str]:
     """A symbol's repeats are numbered as Scanpy numbers them, so they match a file that went through it."""
     texts = list(map(as_text, names))
     taken, repeats = set(texts), Counter[str]()
