@@ -20,6 +20,7 @@ class Cure(Enum):
     USELESS_TEXT = "drop the column"
     NO_FEATURES = "to take every column as a number, pass an array"
     LACKING_COLUMNS = "add it, or drop it from the source too"
+    NO_SHARED_COLUMNS = "give the columns the same names in both"
     NO_NAMES = "pass a DataFrame with the source's column names"
     NO_BATCH = "add the column that names them, or pass a key of the model's batch_names as sample_domain"
     NEW_BATCH = (

@@ -15,6 +15,7 @@ _CURES = {
     Cure.USELESS_TEXT: "leave it out with --drop",
     Cure.NO_FEATURES: "--number, --category or --text makes a column one",
     Cure.LACKING_COLUMNS: "add it, or pass {drops}",
+    Cure.NO_SHARED_COLUMNS: "give the columns the same names in both files",
     Cure.NO_NAMES: "add a header",
     Cure.NO_BATCH: "name the column with --batch, or one batch for all rows with --like",
     Cure.NEW_BATCH: "run `unshift adapt` with this file as the target, or name a batch that was measured in "
@@ -25,11 +26,17 @@ _CURES = {
 }
 
 
+def _can_be_typed(name: object) -> bool:
+    """Whether a shell takes the name, as a message quotes it, for that name and not for an option."""
+    return quoted(name) == f"'{name}'" and not str(name).startswith("-")
+
+
 def message(error: Exception) -> str:
     """An error in the command's terms."""
     if not isinstance(error, InputError) or error.cure is None:
         return str(error)
-    drops = " ".join(f"--drop {quoted(name)}" for name in error.names[:_MOST_OPTIONS])
+    is_short = len(error.names) <= _MOST_OPTIONS and all(map(_can_be_typed, error.names))
+    drops = " ".join(f"--drop {quoted(name)}" for name in error.names) if is_short else "--shared"
     categories = " ".join(f"--category {quote(str(name))}" for name in error.names)
     cure = _CURES[error.cure].format(names=listed(error.names), drops=drops, categories=categories)
     return f"{error.problem}; {cure}"

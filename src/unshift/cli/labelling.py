@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy import sparse
 
 from ..diagnosis.drift import Sample
 from ..errors import InputError, counted
@@ -63,7 +64,7 @@ def _input_for(estimator: Any, X: Any, device: str | None) -> Any:
     if device is not None and isinstance(estimator, Estimator):
         return on_device(X, device)
     names = getattr(estimator, "feature_names_in_", None)
-    return X if names is None else pd.DataFrame(X, columns=names)
+    return X if names is None or sparse.issparse(X) else pd.DataFrame(X, columns=names)
 
 
 def _label(model: FileModel, chunk: Chunk, probabilities: bool, device: str | None = None) -> Labelled:

@@ -1,5 +1,6 @@
 """Parquet on Dask: each worker reads and encodes its own parts, with the code that reads any table."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ import pandas as pd
 from ..core.blocks import sample_indices
 from ..core.progress import track
 from ..errors import InputError, listed, reading_as, require
+from ..tables.axes import on_axes_of
 from ..tables.cells import match_names
 from ..tables.encoder import SOURCE, TARGET, Gaps, TableEncoder
 from ..tables.frames import arrow_table
@@ -21,6 +23,7 @@ from ..tables.table import Table
 from .batches import batch_columns, read_batches
 from .domains import Domains, classes_of
 from .inputs import Input
+from .label_files import label_file
 from .labels import source_labels, target_labels
 from .options import ALL_NEEDS, Needs, ReadOptions
 from .parquet import parquet_dataset
@@ -117,6 +120,8 @@ def read_lazy_domains(
         raise InputError(
             "--scheduler reads Parquet files and folders; save the large input as Parquet, or drop it"
         )
+    if label_file(inputs[0].open_table(options).head, options):
+        raise InputError("--scheduler takes labels only from a column of the source; add them to it")
     parts = [parts_of(side.path) if side.format == "parquet" else [] for side in inputs]
     files = [side.open_table(options) for side in inputs]
     if target is None:
@@ -138,7 +143,11 @@ def read_lazy_domains(
         )
     # What was counted on a sample is counted again on every row.
     sampled = tuple(f"{side[0].name}: " for side in parts if side)
-    notes = [note for note in domains.notes if not note.startswith(sampled) or "ignored" in note]
+    notes = [
+        note
+        for note in domains.notes
+        if not note.startswith(sampled) or re.search("ignored|interpolated", note)
+    ]
     assert domains.source_identifiers is not None
     whole = [samples[0].rows(domains.source_identifiers.index.to_numpy()), samples[1]]
     if parts[0]:
@@ -208,7 +217,7 @@ def _sample(parts: list[Part]) -> Table:
 
 
 def _encode(part: Part, reading: TableEncoder, dtype: np.dtype, is_source: bool) -> tuple[np.ndarray, Gaps]:
-    table, gaps = part.read(), Gaps()
+    table, gaps = on_axes_of(reading.numbers, part.read(), reading.missing), Gaps()
     X = reading.encode(table.renamed(reading.names_in(table)), gaps, SOURCE if is_source else TARGET)
     return np.ascontiguousarray(X, dtype), gaps
 

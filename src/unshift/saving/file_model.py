@@ -6,9 +6,11 @@ from functools import partial
 from inspect import signature
 from typing import Any, NoReturn
 
+import numpy as np
 from sklearn.base import clone
 
-from ..io.domains import Reading
+from ..io.domains import Reading, feature_names
+from ..methods.annotated import is_annotated
 from ..tables.encoder import TableEncoder
 from ..tables.frames import as_frame, table_of
 from .naming import Naming
@@ -58,16 +60,22 @@ class FileModel:
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "set_")) or "estimator" not in vars(self):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        if not isinstance(self.reading, TableEncoder):
+        if isinstance(self.reading, TableEncoder):
+            model = self.estimator.with_encoder(self.reading)
+        elif (genes := feature_names(self.reading)) is not None:
+            model = self.estimator.with_encoder(None)
+            model.feature_names_in_ = np.array(genes, dtype=object)
+        else:
             return getattr(self.estimator, name)
-        found = getattr(self.estimator.with_encoder(self.reading), name)
+        found = getattr(model, name)
         return partial(self._by_named_batches, found) if name in _BY_BATCH and self.batch_columns else found
 
     def _by_named_batches(self, method: Callable, *given: Any, **named: Any) -> Any:
         """Call it with the batches that a frame's own column names, unless it has a `sample_domain`."""
         call = signature(method).bind(*given, **named)
         if call.arguments.get("sample_domain") is None:
-            frame = as_frame(call.arguments["X"])
+            X = call.arguments["X"]
+            frame = X.obs if is_annotated(X) else as_frame(X)
             table = None if frame is None else table_of(frame, "X", first_row=0)
             call.arguments["sample_domain"] = Naming.of(self, None, None).numbers(table, "X")
         return method(*call.args, **call.kwargs)

@@ -108,8 +108,12 @@ class ColumnValues:
     categories: dict[str, np.ndarray] | None = None
 
     @classmethod
-    def of(cls, cells: Cells, is_table: bool) -> "ColumnValues":
-        columns = tested_columns(cells.numbers)
+    def of(cls, cells: Cells, is_table: bool, like: Array | None = None) -> "ColumnValues":
+        """The fullest columns are chosen on the rows `like` these, if there are any.
+
+        Chosen on the kept rows, they are full partly by luck, and all later rows seem to have emptied.
+        """
+        columns = tested_columns(cells.numbers if like is None else like)
         kept = cells.rows(sample_indices(len(cells), kept_rows(len(columns))))
         by_column = np.ascontiguousarray(single(dense(kept.numbers[:, columns])).T)
         categories = {column: np.sort(values) for column, values in kept.hashed().items()}
@@ -117,8 +121,10 @@ class ColumnValues:
         return cls(len(cells), mean, columns, np.sort(by_column).T, categories if is_table else None)
 
     @classmethod
-    def of_matrix(cls, X: Array) -> "ColumnValues":
-        return cls.of(Cells(to_numpy(sample_rows(X, kept_rows(X.shape[1])))), is_table=False)
+    def of_matrix(cls, X: Array, like: Array | None = None) -> "ColumnValues":
+        is_chosen_apart = sparse.issparse(like) and X.shape[1] > _TESTED_COLUMNS
+        cells = Cells(to_numpy(sample_rows(X, kept_rows(X.shape[1]))))
+        return cls.of(cells, is_table=False, like=sample_rows(like, _ROWS) if is_chosen_apart else None)
 
     @property
     def sample_size(self) -> int:
