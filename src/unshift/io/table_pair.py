@@ -102,7 +102,7 @@ def table_domains(source: Table, target: Table, options: ReadOptions, needs: Nee
     batches = read_batches(source, target, of_batches) if needs.batches and of_batches else None
     in_view = set(of_batches) if batches is not None and batches.target.min() < -1 else set()
     shown = target.only(set(target.columns) - ignored - set(labels) - (set(of_batches) - in_view))
-    ignored |= set(of_batches)
+    ignored |= set(of_batches) - set(set_by_hand)
     columns = [column for column in columns if column not in labels]
     unshared = _unshared(source, target, columns, set_by_hand) if options.shared else []
     if unshared:
