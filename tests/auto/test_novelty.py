@@ -129,3 +129,11 @@ def test_changing_the_input_after_the_fit_changes_nothing(blobs):
     given[0] *= 9
     given[1] += 9
     assert_array_equal(model.novelty(rows), expected)
+
+
+def test_an_empty_dask_chunk_is_passed_over(shifted):
+    X, y, X_target, _ = shifted(60)
+    rows = pytest.importorskip("dask.array").from_array(X_target, chunks=((20, 0, 40), -1))
+    model = AutoAdapter(unknown=-1).fit(X, y, X_target=rows)
+    assert_array_equal(model.predict(rows), model.predict(X_target))
+    assert_allclose(model.novelty(rows), model.novelty(X_target), rtol=1e-4)

@@ -23,6 +23,10 @@ def test_blocks_give_what_the_whole_gives(rows):
     assert_array_equal(blocks.sample_rows(rows, 50), X[blocks.sample_indices(1000, 50)])
 
 
+def test_no_function_is_given_an_empty_chunk(rows):
+    assert_allclose(blocks.map_rows(lambda block: block.reshape(len(block), -1), rows), X)
+
+
 def test_a_sample_keeps_shares_and_rare_classes():
     labels = np.random.default_rng(0).permutation(np.repeat([0, 1, 2, 3], [60_000, 39_897, 100, 3]))
     kept = blocks.sample_indices(len(labels), 1000, labels)

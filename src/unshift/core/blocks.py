@@ -31,7 +31,7 @@ def map_rows(function: Callable[[Array], Array], X: Array, width: int = 0) -> Ar
     if is_dask_array(X):
         probe = function(np.zeros((1, X.shape[1]), X.dtype))
         return X.map_blocks(
-            partial(map_rows, function, width=width),
+            partial(_map_chunk, function, width, probe[:0]),
             chunks=(X.chunks[0], *probe.shape[1:]),
             drop_axis=[1] if probe.ndim == 1 else [],
             meta=probe[:0],
@@ -49,6 +49,11 @@ def map_rows(function: Callable[[Array], Array], X: Array, width: int = 0) -> Ar
             result = namespace(block).empty(shape, dtype=block.dtype, device=block.device)
         result[rows] = block
     return result
+
+
+def _map_chunk(function: Callable[[Array], Array], width: int, no_rows: Array, chunk: Array) -> Array:
+    """A filter can leave a Dask chunk empty, and `function` need not take one."""
+    return map_rows(function, chunk, width) if chunk.shape[0] else no_rows
 
 
 def reduce_rows(
