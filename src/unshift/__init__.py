@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .methods.kmm import KMM as KMM
     from .methods.meda import MEDA as MEDA
     from .methods.preparation import Preparation as Preparation
+    from .methods.scoring import SourceScorer as SourceScorer
     from .methods.subspace_alignment import SubspaceAlignment as SubspaceAlignment
     from .methods.tca import TCA as TCA
     from .saving.models import load as load
@@ -37,6 +38,7 @@ _HOMES = {
     "Preparation": "methods.preparation",
     "AdaptedClassifier": "methods.adapted",
     "AdaptedRegressor": "methods.adapted",
+    "SourceScorer": "methods.scoring",
     "save": "saving.models",
     "load": "saving.models",
 }
