@@ -1,3 +1,4 @@
+import codecs
 import os
 
 import openpyxl
@@ -37,6 +38,38 @@ def test_parquet_is_unaltered(tmp_path):
     pd.testing.assert_frame_equal(
         pd.read_parquet(tmp_path / "out.parquet"), pd.concat(CHUNKS, ignore_index=True)
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "last", "mark"), [("a.csv", "é", codecs.BOM_UTF8), ("a.csv", "e", b""), ("a.tsv", "é", b"")]
+)
+def test_only_a_csv_file_beyond_ascii_is_marked_for_excel(name, last, mark, tmp_path):
+    write_results([pd.DataFrame({"id": [cell]}) for cell in ("a", last)], tmp_path / name)
+    assert (tmp_path / name).read_bytes() == mark + f"id\na\n{last}\n".encode()
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+def test_a_gap_among_objects_is_an_empty_cell(tmp_path):
+    frame = pd.DataFrame({"id": ["=a", None, float("nan")], "code": [1, None, 3], "none": None}, dtype=object)
+    write_results([frame], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "id,code,none\n'=a,1,\n,,\n,3,\n"
+
+
+@pytest.mark.parametrize("longest", ["a" * 32_767, "a" + "🐝" * 16_383], ids=["letters", "emoji"])
+def test_a_cell_too_long_for_excel_is_refused(longest, tmp_path):
+    write_results([pd.DataFrame({"id": [longest]})], tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].value == longest
+    with pytest.raises(InputError, match=r"row 2 and column 1 .* 32,767 characters"):
+        write_results([pd.DataFrame({"id": [longest + "a"]})], tmp_path / "out.xlsx")
+
+
+def test_a_full_temporary_folder_is_an_ordinary_error(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("xlsxwriter.packager.Packager._create_package", fail)
+    with pytest.raises(OSError, match="No space left"):
+        write_results(CHUNKS, tmp_path / "out.xlsx")
 
 
 def test_formats_that_cannot_hold_the_result(tmp_path):

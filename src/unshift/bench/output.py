@@ -43,9 +43,9 @@ def save(tables: list[Table], path: Path) -> None:
     rows = [{"Table": table.title, **row} for table in tables for row in table.rows]
     frame = pd.DataFrame(rows)
     # Parquet wants one type a column, and a note such as "over the cap" may stand among numbers.
-    mixed = frame.select_dtypes(object, exclude=str).columns
+    mixed = frame.columns[frame.dtypes == "object"]
     with whole_file(path) as draft:
-        write_results([frame.astype(dict.fromkeys(mixed, str))], draft)
+        write_results([frame.astype(dict.fromkeys(mixed, "string[pyarrow]"))], draft)
 
 
 def show(results: Results, stream: IO[str], *, markdown: bool = False, path: Path | None = None) -> None:

@@ -15,6 +15,7 @@ from .._version import __version__
 from .adapt import adapt
 from .ask import ask
 from .bench import bench
+from .console import note, print_in_utf8
 from .cures import message
 from .demo import demo
 from .diagnose import diagnose
@@ -45,6 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The process is ours. Collecting garbage during imports, and again at exit, only costs time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    print_in_utf8()
     # Being told to stop unwinds like Ctrl-C, so that drafts of the outputs are removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -73,4 +75,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _say(text: str) -> None:
-    print("unshift:", *text.splitlines(), file=sys.stderr)
+    note([" ".join(["unshift:", *text.splitlines()])])

@@ -64,7 +64,7 @@ def adapt(
 
     from ..io.files import check_outputs, whole_file
     from ..io.partitions import cluster
-    from ..io.results import check_result_path, write_results
+    from ..io.results import check_result_path, with_blanks, write_results
     from ..saving.models import write_model
     from .features import feature_rows
     from .job import keep_target_cells, label_target
@@ -106,10 +106,12 @@ def adapt(
         if save:
             keep_target_cells(outcome.model, domains)
             write_model(outcome.model, drafts.enter_context(whole_file(save)))
+        if output is None or output.is_fifo():
+            drafts.close()  # a reader such as `head` may leave early, which must not cost the files
         if output or not as_json:
             write_results([rows], output and drafts.enter_context(whole_file(output)))
         else:
-            outcome.summary["predictions"] = rows.fillna("").to_dict("records")
+            outcome.summary["predictions"] = with_blanks(rows).to_dict("records")
 
     asked = {"output": output, "model": save, "report": report, "features_file": features}
     written = {name: path for name, path in asked.items() if path}

@@ -46,7 +46,7 @@ def ask(
     from ..io.answers import check_holds_no_answers
     from ..io.files import check_outputs, whole_file
     from ..io.questions import answer_columns, questions, write_questions
-    from ..io.results import check_result_path
+    from ..io.results import check_result_path, with_blanks
     from .asking import choose_questions
     from .reading import input_paths, read
 
@@ -71,7 +71,7 @@ def ask(
                     sheet, draft, answer_columns(domains.label_names), getattr(model, "classes_", []), images
                 )
         else:
-            summary["questions"] = sheet.astype(object).fillna("").to_dict("records")
+            summary["questions"] = with_blanks(sheet).to_dict("records")
 
     how = "at random" if random else "whose labels would help most, the best first"
     files = " ".join(f"--answers {quote(name)}" for name in [*(answers or []), str(output or "FILE")])

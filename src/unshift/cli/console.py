@@ -1,18 +1,28 @@
 """What the commands print: results on standard output, and notes and progress on standard error."""
 
+import io
 import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 _QUIET_SECONDS = 0.5
 
 
+def print_in_utf8() -> None:
+    """Windows gives redirected output a code page, which lacks most of the letters that a name may have."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def note(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)
+    """The work goes on if nobody reads the notes any more, as after `2>&1 | head`."""
+    with suppress(BrokenPipeError):
+        for line in lines:
+            print(line, file=sys.stderr)
 
 
 def conclude(

@@ -40,7 +40,7 @@ def _described(outcome: Outcome, domains: Domains) -> pd.DataFrame:
     predicted = outcome.predicted.filter(regex="^prediction")
     labels = np.concatenate([domains.y.reshape(len(domains.y), -1), predicted.to_numpy()])
     names = predicted.columns.str.replace("prediction", "label", n=1)
-    as_text = pd.concat([each.astype("str") for each in identifiers], ignore_index=True)
+    as_text = pd.concat([each.astype("string[pyarrow]") for each in identifiers], ignore_index=True)
     return (
         pd.DataFrame(described)
         .join(as_text, rsuffix=" (input)")

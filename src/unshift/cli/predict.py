@@ -65,7 +65,7 @@ def predict(
     from ..io.images import ImageReading, encoder_name
     from ..io.inputs import Input
     from ..io.partitions import cluster
-    from ..io.results import check_result_path, write_results
+    from ..io.results import check_result_path, with_blanks, write_results
     from ..saving.models import load
     from .chunks import as_file_model
     from .labelling import Tally, label_file
@@ -88,7 +88,7 @@ def predict(
         if output or not as_json:
             write_results(chunks, output and drafts.enter_context(whole_file(output)))
         else:
-            extra = {"predictions": pd.concat(chunks).fillna("").to_dict("records")}
+            extra = {"predictions": with_blanks(pd.concat(chunks)).to_dict("records")}
 
     summary, lines = tally.summary(fitted, str(rows.path))
     note(summary["notes"])

@@ -12,7 +12,7 @@ from ..tables.categories import unpadded_code
 from ..tables.cells import match_names, spelling_key
 from ..tables.table import Table
 from .domains import Domains
-from .questions import ROW, sheet_name, shown_cells
+from .questions import ROW, SHOWN_CHARACTERS, sheet_name, shown_cells
 from .results import without_inert_mark
 
 # The lines and columns that are compared with the target's.
@@ -163,7 +163,8 @@ def _check_cells(lines: Table, rows: np.ndarray, domains: Domains) -> None:
 
 def _compare(target: Table, ours: str, lines: Table, theirs: str) -> tuple[np.ndarray, ...]:
     """Which cells differ, which are numbers on both sides, and which are more than gaps or zeros."""
-    texts = [[_loosely(text) for text in table.text(c)] for table, c in ((target, ours), (lines, theirs))]
+    sides = target.text(ours), lines.text(theirs)
+    texts = [[_loosely(text[:SHOWN_CHARACTERS]) for text in side] for side in sides]
     # A spreadsheet with the other decimal mark keeps a number's digits, but not its size.
     old, new = (np.array([re.sub(r"^0*[.,]0*|[.,]", "", text) for text in side]) for side in texts)
     a, b = target.parse(ours).values, lines.parse(theirs).values

@@ -14,10 +14,12 @@ from ..tables.cells import spelling_key
 from ..tables.table import Table
 from .domains import Domains
 from .images import thumbnail
-from .results import write_cell, write_results
+from .results import fits_a_cell, with_blanks, workbook, write_cell, write_results
 from .table_pair import identifier_frame
 
 ROW, ANSWER = "row", "answer"
+# Of a text that is too long for Excel. These fit beside a remark, even if each counts as two.
+SHOWN_CHARACTERS = 16_000
 # Nobody reads more of a table's columns than this, or of an array's unnamed ones.
 _MOST_COLUMNS, _MOST_UNNAMED_COLUMNS = 1000, 20
 _THUMBNAIL_PIXELS = 128
@@ -71,7 +73,7 @@ def questions(domains: Domains, rows: np.ndarray, predicted: pd.DataFrame) -> pd
         pd.DataFrame({ROW: rows + 1}),
         cells.iloc[:, :n_identifiers],
         predicted.reset_index(drop=True),
-        pd.DataFrame("", range(len(rows)), answer_columns(domains.label_names), dtype="str"),
+        pd.DataFrame("", range(len(rows)), answer_columns(domains.label_names), dtype="string[pyarrow]"),
         cells.iloc[:, n_identifiers:],
     ]
     return pd.concat(parts, axis=1)
@@ -84,9 +86,7 @@ def write_questions(
     if path is None or path.suffix.lower() != ".xlsx":
         write_results([sheet], path)
         return
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(path, {"nan_inf_to_errors": True}) as book:
+    with workbook(path) as book:
         page = book.add_worksheet("questions")
         page.freeze_panes(1, 0)
         heading = book.add_format({"bold": True, "bottom": 1})
@@ -94,13 +94,13 @@ def write_questions(
         # As text, a class such as 007 or 1-2 stays as it is typed.
         as_typed = {"num_format": "@"} if len(classes) else {}
         to_fill = book.add_format({"valign": "top", "bg_color": "#FFF6CC", "border": 4, **as_typed})
-        for column, (name, cells) in enumerate(sheet.items()):
+        for column, (name, cells) in enumerate(with_blanks(sheet).items()):
             write_cell(page, 0, column, name, heading)
             if name in answers:
                 page.set_column(column, column, _ANSWER_WIDTH)
                 page.write_column(1, column, [None] * len(sheet), to_fill)
                 continue
-            values = cells.astype(object).fillna("").tolist()
+            values = [_shortened(value) for value in cells]
             longest = max(len(text) for text in (name, *values) if isinstance(text, str))
             page.set_column(column, column, int(np.clip(longest + 2, *_COLUMN_WIDTHS)))
             for row, value in enumerate(values, 1):
@@ -109,6 +109,13 @@ def write_questions(
             _offer(book, page, sheet.columns.get_loc(answers[0]), len(sheet), classes)
         if images:
             _add_thumbnails(page, sheet.shape[1], images)
+
+
+def _shortened(value: object) -> object:
+    """A person can judge a long text by its beginning, so it is cut, and says so, rather than refused."""
+    if not isinstance(value, str) or fits_a_cell(value):
+        return value
+    return f"{value[:SHOWN_CHARACTERS]} [cut here, of {len(value):,} characters]"
 
 
 def _offer(book: Any, page: Any, column: int, n_rows: int, classes: Sequence[Any]) -> None:

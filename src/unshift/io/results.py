@@ -1,20 +1,23 @@
 """Write predictions as CSV, Excel or Parquet, a chunk at a time, with users' text kept as text."""
 
+import codecs
 import io
 import re
+import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import InputError, quoted
 from ..tables.cells import is_number
+from .files import MIB, whole_file
 
-EXCEL_ROWS = 1_048_575
+EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 _FORMULA_START = r"\s*[=+\-@＝＋－＠]|[\t\r]"
 
@@ -34,8 +37,6 @@ def write_results(chunks: Iterable[pd.DataFrame], path: Path | None) -> None:
     """Write frames to `path` in the format of its suffix, or as CSV to standard output."""
     suffix = path.suffix.lower() if path else ""
     if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
         _write_delimited(chunks, sys.stdout, ",")
     elif suffix == ".xlsx":
         _write_excel(chunks, path)
@@ -44,6 +45,14 @@ def write_results(chunks: Iterable[pd.DataFrame], path: Path | None) -> None:
     else:
         with path.open("w", encoding="utf-8", newline="") as stream:
             _write_delimited(chunks, stream, _SEPARATORS[suffix])
+        if suffix == ".csv" and path.is_file():
+            _mark_as_utf8(path)
+
+
+def with_blanks(frame: pd.DataFrame) -> pd.DataFrame:
+    """Python's own values, with "" in the empty cells. Before pandas 3, `fillna` would change their types."""
+    cells = frame.astype(object).to_numpy(na_value="")
+    return pd.DataFrame(cells, frame.index, frame.columns, dtype=object)
 
 
 def as_inert(text: str) -> str:
@@ -66,32 +75,64 @@ def _write_delimited(chunks: Iterable[pd.DataFrame], stream: IO[str], separator:
         chunk = chunk.rename(columns=as_inert)
         for name, cells in chunk.items():
             if cells.dtype.kind == "O":
-                texts = cells.astype("str").str.replace(
-                    r"\r\n?", "\n", regex=True
-                )  # csv leaves a lone CR bare
-                risky = texts.str.match(_FORMULA_START)
+                # csv leaves a lone CR bare.
+                texts = cells.astype("string[pyarrow]").str.replace(r"\r\n?", "\n", regex=True)
+                risky = texts.str.match(_FORMULA_START, na=False)
                 chunk[name] = texts.mask(risky, texts[risky].map(as_inert))
         chunk.to_csv(stream, sep=separator, index=False, header=n == 0, lineterminator="\n")
 
 
-def _write_excel(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    import xlsxwriter
+def _mark_as_utf8(path: Path) -> None:
+    """Excel garbles accents unless a byte order mark comes first. ASCII needs none, so scripts meet none."""
+    with path.open("rb") as written:
+        if all(block.isascii() for block in iter(lambda: written.read(MIB), b"")):
+            return
+    with whole_file(path) as draft, draft.open("wb") as marked, path.open("rb") as written:
+        marked.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(written, marked)
 
-    options = {"constant_memory": True, "nan_inf_to_errors": True}
-    with xlsxwriter.Workbook(path, options) as book:
+
+@contextmanager
+def workbook(path: Path, **options: bool) -> Iterator[Any]:
+    """An XlsxWriter workbook that fails on a full disk as any file does, with one `OSError`."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    # XlsxWriter leaves a zip that failed open, and on a file that would fail again when it is collected.
+    packed = io.BytesIO()
+    try:
+        with Workbook(packed, {"nan_inf_to_errors": True, **options}) as book:
+            yield book
+    except FileCreateError as error:  # from its temporary files
+        raise OSError(str(error)) from error
+    path.write_bytes(packed.getbuffer())
+
+
+def _write_excel(chunks: Iterable[pd.DataFrame], path: Path) -> None:
+    with workbook(path, constant_memory=True) as book:
         sheet, row = book.add_worksheet("predictions"), 0
         sheet.freeze_panes(1, 0)
         for chunk in chunks:
             check_result_path(path, max(row - 1, 0) + len(chunk))
             header = [] if row else [tuple(chunk.columns)]
-            for values in [*header, *chunk.astype(object).fillna("").itertuples(index=False, name=None)]:
+            for values in [*header, *with_blanks(chunk).itertuples(index=False, name=None)]:
                 for column, value in enumerate(values):
                     write_cell(sheet, row, column, value)
                 row += 1
 
 
+def fits_a_cell(text: str) -> bool:
+    """Excel counts in UTF-16, where a character such as an emoji is two."""
+    return len(text.encode("utf-16-le")) <= 2 * EXCEL_CHARACTERS
+
+
 def write_cell(sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
     """Text stays text in an XlsxWriter sheet, and so does a whole number beyond Excel's 15 digits."""
+    if isinstance(value, str) and not fits_a_cell(value):
+        raise InputError(
+            f"{quoted(value)}, for row {row + 1} and column {column + 1} of the sheet, is over the "
+            f"{EXCEL_CHARACTERS:,} characters that an Excel cell holds; write .csv or .parquet instead"
+        )
     if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**15):
         sheet.write_string(row, column, str(value), style)
     else:

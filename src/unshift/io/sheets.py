@@ -4,6 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -48,8 +49,9 @@ def read_sheet(path: Path, sheet: str | None = None, decimal: str | None = None)
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
     typed = (cell for row in head[layout.first_row :] for cell in row if isinstance(cell, str))
-    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object).iloc[layout.first_row :]
-    frame = frame.mask(frame == "").infer_objects()
+    grid = np.array(rows, object)[layout.first_row :]
+    grid[grid == ""] = np.nan
+    frame = pd.DataFrame(grid, range(layout.first_row + 1, len(rows) + 1), dtype=object).infer_objects()
     table = tidy(frame, layout, name, decimal or decimal_mark(map(parse_number, typed)))
     if len(sizes) > 1:
         others = listed(name for name in sizes if name != chosen)

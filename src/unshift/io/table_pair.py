@@ -159,12 +159,12 @@ def output_identifiers(table: Table, names: Iterable[str], asked: Collection[str
 
 def identifier_frame(table: Table, names: list[str]) -> pd.DataFrame:
     """Identifier columns as they go to the output: stored integers as they are, and all else as text."""
-    frame = table.frame[names]
+    frame = table.frame[names].copy()
     for name, cells in frame.items():
-        if cells.dtype.kind == "U" or cells.dtype == "str":
-            frame[name] = cells.astype("str")
+        if pd.api.types.infer_dtype(cells) in ("string", "empty"):
+            frame[name] = cells.astype("string[pyarrow]")
         elif cells.dtype.kind not in "iu":
-            frame[name] = pd.array(table.text(name), dtype="str")
+            frame[name] = pd.array(table.text(name), dtype="string[pyarrow]")
     return frame.reset_index(drop=True)
 
 
