@@ -41,7 +41,7 @@ def _described(outcome: Outcome, domains: Domains) -> pd.DataFrame:
     labels = np.concatenate([domains.y.reshape(len(domains.y), -1), predicted.to_numpy()])
     labels = labels.astype(str) if "novelty" in outcome.predicted else labels
     names = predicted.columns.str.replace("prediction", "label", n=1)
-    as_text = pd.concat([each.astype("str") for each in identifiers], ignore_index=True)
+    as_text = pd.concat([each.astype("string[pyarrow]") for each in identifiers], ignore_index=True)
     return (
         pd.DataFrame(described)
         .join(as_text, rsuffix=" (input)")

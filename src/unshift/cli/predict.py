@@ -66,6 +66,7 @@ def predict(
     from ..io.inputs import Input
     from ..io.outputs import check_output, write_output
     from ..io.partitions import cluster
+    from ..io.results import with_blanks
     from ..saving.models import load
     from ..saving.naming import Naming
     from .chunks import as_file_model
@@ -88,7 +89,7 @@ def predict(
         if output or not as_json:
             write_output(chunks, output and drafts.enter_context(whole_file(output)), rows, options)
         else:
-            extra = {"predictions": pd.concat(chunks).fillna("").to_dict("records")}
+            extra = {"predictions": with_blanks(pd.concat(chunks)).to_dict("records")}
 
     summary, lines = tally.summary(fitted, str(rows.path))
     note(summary["notes"])
