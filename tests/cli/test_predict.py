@@ -173,3 +173,15 @@ def test_a_first_row_with_a_gap_is_not_taken_for_a_header(unshift, tables, model
     later.to_csv("later.csv", index=False, header=False)
     assert unshift("predict model.unshift later.csv -o out.csv").status == 0
     assert list(pd.read_csv("out.csv")["prediction"]) == list(load("model.unshift").predict(later))
+
+
+@pytest.mark.parametrize("new_words", [0, 300])
+def test_texts_drift_only_if_their_words_change(unshift, new_words):
+    rng, odds = np.random.default_rng(0), np.arange(1, 8001) ** -0.6
+    for name, offset in [("old", 0), ("new", 0), ("later", new_words)]:
+        words = rng.choice(8000, (400, 40), p=odds / odds.sum()) + offset
+        texts = pd.DataFrame({"review": [" ".join(f"w{word}" for word in row) for row in words]})
+        (texts.assign(label=["a", "b"] * 200) if name == "old" else texts).to_csv(f"{name}.csv", index=False)
+    assert unshift("adapt old.csv new.csv --method coral -o first.csv --save model.unshift").status == 0
+    summary = json.loads(unshift("predict model.unshift later.csv -o out.csv --json").out)
+    assert summary["drifted"] is bool(new_words)

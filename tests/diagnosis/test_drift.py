@@ -72,5 +72,5 @@ def test_a_sample_of_chunks_is_drawn_evenly_from_all():
 
 
 def test_wide_counts_do_not_seem_to_drift_for_how_their_columns_were_chosen():
-    source, old, new = map(sparse.csr_array, np.random.default_rng(0).poisson(0.1, (3, 100, 6000)) * 1.0)
-    assert drifted_columns(ColumnValues.of_matrix(old, like=source), Cells(new)) is None
+    old, new = map(sparse.csr_array, np.random.default_rng(0).poisson(0.1, (2, 100, 6000)) * 1.0)
+    assert drifted_columns(ColumnValues.of_matrix(old), Cells(new)) is None

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.backend import Array, single, to_numpy
 from ..core.blocks import map_rows, sample_indices, sample_rows, take_rows
 from ..steps.lookup import row_keys
-from ..tables.sample import ColumnValues, kept_rows
+from ..tables.sample import ColumnValues, needed_rows
 from .domains import Domains
 from .frames import cells_of
 
@@ -42,9 +42,9 @@ def target_values(domains: Domains, by_batch: bool) -> dict[float, ColumnValues]
         batches = rows_by_batch(domains.target_batches)
     found = {}
     for number, rows in batches.items():
-        rows = rows[sample_indices(len(rows), kept_rows(domains.target.shape[1]))]
+        rows = rows[sample_indices(len(rows), needed_rows(domains.target.shape[1]))]
         if domains.encoder is None or domains.target_frame is None:
-            found[number] = ColumnValues.of_matrix(take_rows(domains.target, rows), like=domains.source)
+            found[number] = ColumnValues.of_matrix(take_rows(domains.target, rows))
         else:
             found[number] = ColumnValues.of(
                 cells_of(domains.encoder, domains.target_frame, rows), is_table=True

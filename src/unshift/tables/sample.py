@@ -69,7 +69,8 @@ class Cells:
         if not texts:
             return cls(numbers, encoder.numbers, categories)
         lengths = np.transpose([[len(text.split()) or np.nan for text in each] for each in texts.values()])
-        words = [encoder.texts[column].encode(each) for column, each in texts.items()]
+        # Only whether a row has a word: later rows have fewer known words, and so give each more weight.
+        words = [encoder.texts[column].encode(each).sign() for column, each in texts.items()]
         names = [*encoder.numbers, *texts, *encoder.feature_names[len(encoder.numbers) + encoder.n_levels :]]
         return cls(stack([sparse.csr_array(np.c_[numbers, lengths]), *words], axis=1), names, categories)
 
@@ -108,29 +109,35 @@ class ColumnValues:
     categories: dict[str, np.ndarray] | None = None
 
     @classmethod
-    def of(cls, cells: Cells, is_table: bool, like: Array | None = None) -> "ColumnValues":
-        """The fullest columns are chosen on the rows `like` these, if there are any.
+    def of(cls, cells: Cells, is_table: bool) -> "ColumnValues":
+        """Of very many columns, the fullest are chosen on other rows than those that are kept.
 
         Chosen on the kept rows, they are full partly by luck, and all later rows seem to have emptied.
         """
-        columns = tested_columns(cells.numbers if like is None else like)
-        kept = cells.rows(sample_indices(len(cells), kept_rows(len(columns))))
+        width, is_kept = cells.numbers.shape[1], np.zeros(len(cells), bool)
+        available = len(cells) if width <= _TESTED_COLUMNS else (len(cells) + 1) // 2
+        is_kept[sample_indices(len(cells), min(available, _kept_rows(width)))] = True
+        columns = tested_columns(cells.numbers[np.flatnonzero(~is_kept)])
+        kept = cells.rows(np.flatnonzero(is_kept))
         by_column = np.ascontiguousarray(single(dense(kept.numbers[:, columns])).T)
         categories = {column: np.sort(values) for column, values in kept.hashed().items()}
         mean = np.ravel(cells.numbers.mean(axis=0, dtype=float))
         return cls(len(cells), mean, columns, np.sort(by_column).T, categories if is_table else None)
 
     @classmethod
-    def of_matrix(cls, X: Array, like: Array | None = None) -> "ColumnValues":
-        is_chosen_apart = sparse.issparse(like) and X.shape[1] > _TESTED_COLUMNS
-        cells = Cells(to_numpy(sample_rows(X, kept_rows(X.shape[1]))))
-        return cls.of(cells, is_table=False, like=sample_rows(like, _ROWS) if is_chosen_apart else None)
+    def of_matrix(cls, X: Array) -> "ColumnValues":
+        return cls.of(Cells(to_numpy(sample_rows(X, needed_rows(X.shape[1])))), is_table=False)
 
     @property
     def sample_size(self) -> int:
         """How many later rows the test takes."""
-        return kept_rows(len(self.columns))
+        return _kept_rows(len(self.columns))
 
 
-def kept_rows(width: int) -> int:
-    return int(np.clip(_KEPT_ENTRIES // max(width, 1), *_KEPT_ROWS))
+def needed_rows(width: int) -> int:
+    """How many rows `ColumnValues` makes use of."""
+    return _kept_rows(width) * (1 if width <= _TESTED_COLUMNS else 2)
+
+
+def _kept_rows(width: int) -> int:
+    return int(np.clip(_KEPT_ENTRIES // np.clip(width, 1, _TESTED_COLUMNS), *_KEPT_ROWS))
