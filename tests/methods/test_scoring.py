@@ -66,7 +66,8 @@ def test_several_scores_at_once(stacked):
 def test_the_scorer_refuses_what_it_cannot_score(stacked):
     rows, y, domain = stacked
     scorer, labels = SourceScorer("accuracy"), np.r_[y, [-1] * 60]
-    with pytest.raises(ValueError, match="enable_metadata_routing"):
+    unrouted = sklearn.config_context(enable_metadata_routing=False)  # importing skada turns it on
+    with unrouted, pytest.raises(ValueError, match="enable_metadata_routing"):
         best_score(classifier(), scorer, rows, labels, domain)
     with pytest.raises(ValueError, match="no source rows"):
         scorer(classifier(), rows[60:], labels[60:], domain[60:])
