@@ -65,7 +65,8 @@ def signed_root(X: Array) -> Array:
     if sparse.issparse(X):
         return sparse.csr_array((signed_root(X.data), X.indices, X.indptr), shape=X.shape)
     xp = namespace(X)
-    return xp.copysign(xp.sqrt(xp.abs(X)), X)
+    # Counts have no sign, and copying one takes most of the time.
+    return xp.copysign(xp.sqrt(xp.abs(X)), X) if xp.any(X < 0) else xp.sqrt(X)
 
 
 def project(X: Array, mean: Array, directions: Array) -> Array:
