@@ -12,13 +12,12 @@ from unshift.auto.held_out import hold_out
 from unshift.auto.logistic import logistic_loss
 from unshift.auto.neighbours import purity
 from unshift.auto.trees import as_forest
-from unshift.core.scaling import Scaled
 from unshift.methods.views import View, Viewed
 from unshift.steps import chain
 
 
 def test_logistic_gradient(rng):
-    problem = Scaled(rng.standard_normal((15, 4))), np.arange(15) % 3, rng.random((15, 2)), rng.random(4)
+    problem = rng.standard_normal((15, 4)), np.arange(15) % 3, rng.random((15, 2)), rng.random(4)
     point = rng.standard_normal(5 * 2 * 3)
     numeric = approx_fprime(point, lambda p: logistic_loss(p, *problem)[0])
     assert_allclose(logistic_loss(point, *problem)[1], numeric, atol=1e-5)
@@ -63,7 +62,7 @@ def test_a_forest_gives_what_its_trees_do_also_on_their_thresholds(rng, asarray)
 
 def test_purity_needs_classes_that_cluster_and_enough_rows(shifted, rng):
     X, y, *_ = shifted(300)
-    rows = Scaled(normalize(X))
+    rows = normalize(X)
     assert purity(rows, y, 300) > 0.95
     assert purity(rows, rng.permutation(y), 300) < 0.1
     assert purity(rows, y, 4) < 0.1

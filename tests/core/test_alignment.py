@@ -36,7 +36,8 @@ def test_every_round_equals_the_dense_formula(asarray, shifted, mu, classes, nam
     model = AlignedRidge(asarray(rows), labels, kernel, laplacian, 0.1, **options)
     for guess in (truth, np.minimum(truth, 1)):  # the second guess lacks a class
         expected = dense_scores(kernel.matrix(rows, rows), labels, guess, laplacian.toarray(), mu, weights)
-        assert (model.align(guess, mu, 10) == expected[70:].argmax(axis=1)).all()
+        model.align(guess, mu, 10)
+        assert (model.scores(70).argmax(axis=1) == expected[70:].argmax(axis=1)).all()
         assert_allclose(model.scores(), expected, atol=1e-5)
         predicted = kernel.product(asarray(rows), model.centres, model.coefficients())
         assert_allclose(to_numpy(predicted), expected, atol=1e-5)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.blocks import sample_indices
+from ..core.blocks import sample_indices, take_rows
 from ..core.class_shares import counted_shares
 from ..core.probabilities import normalised
 from ..core.progress import track
@@ -49,12 +49,19 @@ class Adaptation:
         self.correction: Correction = {}
         self._neighbours: Neighbours | None = None
         self._after = self.comparison.before
+        self._n_rows = target.rows.shape[0]
+        n_counted = max(constants.COUNTED_ROWS, constants.COUNTED_ROWS_A_CLASS * len(self.shares))
+        self._counted = sample_indices(self._n_rows, n_counted)
+        self._is_large = len(self._counted) < self._n_rows
 
         if shift == "measurement" or (shift == "auto" and self.comparison.differs):
             wide, self.clustered = self._link_target()
             self._estimate_mix()
             self._weigh_evidence(wide, self.clustered, is_told=shift == "measurement")
-            self._align()
+            if self._needs_aligning():
+                self._align()
+            else:
+                self._aligned_share = 0.0
         vote, self.probabilities = self._vote()
         self.step = chain(target.conversion, vote)
 
@@ -76,12 +83,12 @@ class Adaptation:
         return float(np.abs(votes - self.probabilities[rows]).sum(1).mean() / 2)
 
     def _link_target(self) -> tuple[float, float]:
-        """How far rows are wide, and how far classes cluster. Either makes the graph worth building."""
-        viewed, self.purity = purest_view(self.comparison.views, self._source)
+        """How far rows are wide, and how far classes cluster. Either makes a graph worth building."""
+        self._viewed, self.purity = purest_view(self.comparison.views, self._source)
         wide = ramp(np.sum(self._target.is_measured), constants.WIDE_COLUMNS)
         clustered = ramp(self.purity, constants.CLUSTERED_PURITY)
-        if wide or clustered:
-            self._neighbours = link_target(viewed, self._source.shares, self.purity)
+        if (wide or clustered) and not self._is_sure(self.comparison.votes):
+            self._neighbours = link_target(self._viewed, self._counted, self._source.shares, self.purity)
         return wide, clustered
 
     def _estimate_mix(self) -> None:
@@ -89,13 +96,14 @@ class Adaptation:
         comparison, usual = self.comparison, self._source.shares
         self._plain = self.classifiers.plain.with_target(self._target.rows)
         model = self.classifiers.unit_row_models[-1]
-        spread = model.spread(model.scores(self._correct(usual))(comparison.views[-1].target))
+        in_view = take_rows(comparison.views[-1].target, self._counted)
+        spread = model.spread(apply(model.scores(self._correct(usual)), in_view))
 
-        counted = self._count_classes(comparison.votes)
+        counted = self._count_classes(comparison.votes[self._counted])
         if not (self.classifiers.is_table or unanimity(counted, usual)):
             self.classifiers = self._groundwork.rescaled(comparison.views)
             vote = self.classifiers.vote({}, comparison.before)
-            counted = self._count_classes(apply(vote, self._target.whole_rows))
+            counted = self._count_classes(apply(vote, take_rows(self._target.whole_rows, self._counted)))
         self._mix = Mix.of(comparison.means, usual, counted, spread)
         self.shares = self._mix.for_centring()
         self.correction = self._correct(self.shares)
@@ -123,20 +131,37 @@ class Adaptation:
         if self._groundwork.expects_change:
             returns = leaves = 1
         beyond_mix = (1 - self._mix.single) * (1 - self.comparison.explained**2)
+        if beyond_mix > 1 - constants.NEGLIGIBLE_SHARE:
+            beyond_mix = 1
         # Among many columns all rows lie far apart, so any shift but the mix's is put down to the measuring.
         self.corrected_share = beyond_mix * max(wide, returns)
         self._aligned_share = beyond_mix * max(wide, clustered * leaves)
 
+    def _is_sure(self, votes: np.ndarray) -> bool:
+        """Whether a large target's votes leave so little doubt that no graph or aligner would change them."""
+        labels = votes.argmax(1)
+        doubts = np.bincount(labels, 1 - votes.max(1)) / np.maximum(np.bincount(labels), 1)
+        return self._is_large and doubts.max() < constants.SURE_DOUBT
+
+    def _needs_aligning(self) -> bool:
+        if not (self._aligned_share and self._is_large and self.corrected_share >= 0.5):
+            return bool(self._aligned_share)
+        vote = self.classifiers.vote(self.correction, self._after)
+        return not self._is_sure(apply(vote, take_rows(self._target.whole_rows, self._counted)))
+
     def _align(self) -> None:
-        if self._neighbours is None or not self._aligned_share:
-            return
         source, rows = self._groundwork.aligned_source, self._target.rows
         views = [Viewed(view, source.rows, source.labels, rows) for view in choose_views(source.rows, rows)]
         embedded = [
             Embedded(viewed, source.labels, source.weights, self.shares)
             for viewed in track(views, "Embedding")
         ]
-        self._neighbours = purer_neighbours(self._neighbours, [each.points for each in embedded], source)
+        if purer := purer_neighbours([each.points for each in embedded], source, self.purity):
+            self._neighbours = purer
+        elif self._neighbours is None or self._is_large:
+            self._neighbours = link_target(
+                self._viewed, np.arange(self._n_rows), self._source.shares, self.purity
+            )
         self.purity = self._neighbours.purity
         self.aligners = fit_aligners(embedded, source, self._neighbours, self._groundwork.fewest_landmarks)
 

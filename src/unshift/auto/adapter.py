@@ -23,6 +23,7 @@ from .corrected import ClassMoves, CorrectedRows
 from .default import Default
 from .groundwork import Groundwork
 from .members import apply
+from .pilot import smallest_source
 from .source import Source
 from .sources import Sources
 from .target import Target
@@ -107,7 +108,8 @@ class AutoAdapter(Classifier, Default):
     def _fit_source(self, domains: Domains) -> tuple[Classifiers, Sources, int]:
         n_source_rows, n_target_rows = self._sample_sizes(domains)
         sources = Sources(domains, n_source_rows, self.shift)
-        source = Source(sources.domains, n_source_rows)
+        takes_all = self.approximate is False or self.estimator is not None
+        source = (Source if takes_all else smallest_source)(sources.domains, n_source_rows)
         return Classifiers(source, self.classes_, self.estimator), sources, n_target_rows
 
     def _shared(self, members: Classifiers, domains: Domains, n_batches: int) -> Groundwork:

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ..core.alignment import AlignedRidge
-from ..core.backend import single, stack
+from ..core.backend import matmul
 from ..core.graph import normalised_laplacian
 from ..core.probabilities import balanced_accuracy, balancing_weights, softmax
 from ..core.progress import track
 from ..core.rows import unit_rows
+from ..core.scaled import Stacked, scaled_rows
 from ..methods.views import View, Viewed, principal_directions
 from ..steps import KernelProduct, Softmax, Step, UnitLength, UnitLinear, chain
 from . import constants
@@ -41,10 +42,10 @@ class Embedded:
         self._n_classes = len(shares)
         self._view = viewed.view
         source_scaler, self._scaler = viewed.own_scalers(shares)
-        source = source_scaler.scale(viewed.source).compact()
-        target = self._scaler.scale(viewed.target).compact()
+        source = scaled_rows(viewed.source, source_scaler)
+        target = scaled_rows(viewed.target, self._scaler)
         self._directions = principal_directions([source, target], viewed.view, self._n_classes)
-        self.points = single(unit_rows(stack([side.times(self._directions) for side in (source, target)])))
+        self.points = unit_rows(matmul(Stacked([source, target]), self._directions))
 
     def model(self, smoothness: sparse.csr_array, fewest_landmarks: int) -> AlignedRidge:
         """Kernel ridge regression on the source."""
@@ -124,7 +125,7 @@ def _align_together(
             model.align(guess, mu=1, weight=phase.alignment_weight, by_size=True)
         last = guess
         guess = _shared_guess(models, weights, len(guess))
-        if np.array_equal(guess, last):
+        if np.mean(guess != last) < constants.SETTLED_CHANGES:
             break
     return guess
 

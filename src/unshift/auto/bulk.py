@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, dense, double, like
+from ..core.backend import Array, dense, double, with_entries
 from ..core.blocks import sample_rows
 from ..core.rows import filled_shares
 from . import constants
@@ -36,13 +36,15 @@ class Bulk(NamedTuple):
         """The rows, with each cell that lies over `reach` widths from its column's bulk moved to its edge."""
         room = np.where(self.high > self.low, reach * (self.high - self.low), np.inf)
         cells, columns = (rows.data, rows.indices) if sparse.issparse(rows) else (rows, slice(None))
-        is_wild = (cells < (self.low - room)[columns]) | (cells > (self.high + room)[columns])
+        is_wild = cells < (self.low - room)[columns]
+        is_wild |= cells > (self.high + room)[columns]
         if not is_wild.any():
             return rows
-        cells = like(np.where(is_wild, np.clip(cells, self.low[columns], self.high[columns]), cells), rows)
-        if sparse.issparse(rows):
-            return sparse.csr_array((cells, rows.indices, rows.indptr), shape=rows.shape)
-        return cells
+        wild = np.nonzero(is_wild)
+        of_wild = rows.indices[wild] if sparse.issparse(rows) else wild[-1]
+        cells = cells.copy()
+        cells[wild] = np.clip(cells[wild], self.low[of_wild], self.high[of_wild])
+        return with_entries(rows, cells) if sparse.issparse(rows) else cells
 
     def scales(self) -> np.ndarray:
         """Three measures of each column that a change of unit multiplies alike."""

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.backend import like, matmul
 from ..core.class_shares import PRIOR_ROWS, counted_shares, padded
 from ..core.probabilities import normalised
+from ..core.scaled import scaled_rows
 from ..methods.views import Viewed
 from . import constants
 from .evidence import ramp
@@ -27,10 +29,12 @@ class Means(NamedTuple):
     @classmethod
     def of(cls, viewed: Viewed, labels: np.ndarray) -> "Means":
         scaler = viewed.pooled_scaler()
-        source, target = (scaler.scale(rows).compact() for rows in (viewed.source, viewed.target))
-        counts, n_target_rows = np.bincount(labels), target.stored.shape[0]
-        classes = source.combined((labels[:, None] == np.arange(len(counts))) / counts).T
-        mean = target.combined(np.full((n_target_rows, 1), 1 / n_target_rows))[:, 0]
+        source, target = (
+            scaled_rows(rows, scaler, read_often=False) for rows in (viewed.source, viewed.target)
+        )
+        counts, n_target_rows = np.bincount(labels), target.shape[0]
+        classes = matmul(source.T, like((labels[:, None] == np.arange(len(counts))) / counts, source)).T
+        mean = matmul(target.T, np.full((n_target_rows, 1), 1 / n_target_rows, target.dtype))[:, 0]
         return cls(classes, mean, counts, n_target_rows)
 
     def gap(self, shares: np.ndarray) -> float:

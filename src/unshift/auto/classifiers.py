@@ -34,7 +34,10 @@ class Classifiers:
         overlap = source.held_out.error(self._linear.held_out) > constants.OVERLAP_ERROR
         self.is_table = source.is_narrow and overlap
         views = choose_views(source.rows, source.rows)
-        self._fit_unit_row_models([Viewed(view, source.rows, source.labels) for view in views])
+        self.unit_row_models = [
+            UnitRowModel(source, Viewed(view, source.rows, source.labels))
+            for view in track(views, "Fitting linear models")
+        ]
 
         best_linear = min(self._linear_members(), key=self._error)
         self._others = trees.fit_trees(source, best_linear)
@@ -45,12 +48,14 @@ class Classifiers:
     def rescaled(self, views: list[Viewed]) -> "Classifiers":
         """With the unit-row models fitted on both domains' scale, which mutes columns that moved far."""
         refitted = copy(self)
-        refitted._fit_unit_row_models(views)
+        refitted.unit_row_models = [
+            UnitRowModel(self.source, viewed, earlier)
+            for viewed, earlier in zip(
+                track(views, "Fitting linear models"), self.unit_row_models, strict=True
+            )
+        ]
         refitted._weigh()
         return refitted
-
-    def _fit_unit_row_models(self, views: list[Viewed]) -> None:
-        self.unit_row_models = [UnitRowModel(self.source, v) for v in track(views, "Fitting linear models")]
 
     def _linear_members(self) -> list[Member]:
         return [self._linear, *(model.member() for model in self.unit_row_models)]

@@ -21,6 +21,24 @@ MOST_SPARSE_COLUMNS = 20_000
 # needs no iteration, so it can afford more.
 CLASS_COMPONENTS, AMOUNT_COMPONENTS = (60, 300), (256, 1024)
 
+# Shortcuts for large data
+
+# A domain is costly from this many rows × columns on.
+COSTLY_ENTRIES = 2**22
+# A costly source is first tried on this many rows, or this many for each class. They are enough if a linear
+# model of theirs gets no more than this share of the other rows wrong.
+PILOT_ROWS, PILOT_ROWS_A_CLASS, PILOT_MISTAKES = 1500, 100, 0.001
+# Linear models of over twice this many rows start from those of such a sample, and on both domains' scale
+# from those on the source's. They then take this many steps.
+STARTING_ROWS, REFITTING_STEPS = 4000, 8
+# The target's classes are counted on this many rows, or this many for each class.
+COUNTED_ROWS, COUNTED_ROWS_A_CLASS = 2500, 50
+# A larger target is not aligned if, in every class, the members leave under this much probability to the
+# others. Aligning gains about as many labels as they doubt.
+SURE_DOUBT = 0.005
+# Neighbours are sought within random groups of this many rows × columns, but of no fewer than COUNTED_ROWS.
+GRAPH_ENTRIES = 2**23
+
 # Wild cells and changes of unit
 
 # The bulk of a column is found from this many rows, and not at all from fewer than the fewest.
@@ -106,6 +124,8 @@ MOST_COLUMNS_A_SPLIT = 50
 TREE_COLUMNS, TELLING_COLUMNS = 300, 64
 # Above this many rows × columns × outputs, trees take longer than all the other members together.
 COSTLY_TREE_SIZE = 5e6
+# Such trees are not tried against a linear model with less held-out error than this.
+FLAWLESS_ERROR = 0.002
 # A tree's time grows with the classes, and beyond this many its leaves are too few for them.
 MOST_TREE_OUTPUTS = 32
 
@@ -124,6 +144,8 @@ CLASS_EVIDENCE, AMOUNT_EVIDENCE = (1, 1.25), (1.2, 2)
 DRIFT_COMPONENTS = 30
 # Rescaling each column adds noise, so it must fit better than an offset alone by this factor.
 GAIN_MARGIN = 1.25
+# A vote on the rows as given that has under this share is not worth its time on later rows.
+NEGLIGIBLE_SHARE = 0.01
 # Enough rows to see how far the members dissent from the final vote.
 DISSENT_ROWS = 300
 # The span of measured columns over which rows count as wide.
@@ -262,6 +284,8 @@ STIFFNESS_PER_ODDS, MOST_STIFFNESS = 2, 11
 # Takes over that guess and draws the borders, which the stiff models blur.
 FINE = Phase(graph_weight=0.6, alignment_weight=4, max_rounds=10)
 
+# The guess has settled once a round changes under this share of it.
+SETTLED_CHANGES = 4e-4
 # An aligner this near to the best held-out accuracy is as good. Each MERIT_DECAY more divides its merit by e.
 MERIT_MARGIN, MERIT_DECAY = 0.04, 0.05
 # The other members keep the rest, which holds a batch of one class together.

@@ -1,11 +1,14 @@
 """The linear members for classes: logistic regressions, each fitted for all folds in one product."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 
-from ..core.backend import like, matmul, single
+from ..core.backend import Array, like, matmul, single
+from ..core.blocks import sample_indices
 from ..core.probabilities import balanced_accuracy, balancing_weights, normalised, softmax
-from ..core.scaling import Scaled
+from ..core.scaled import scaled_rows
 from ..methods.views import Viewed
 from ..steps import Shift, Softmax, Step, UnitLinear, chain
 from . import constants
@@ -14,10 +17,10 @@ from .source import Source
 
 
 def logistic_loss(
-    flat: np.ndarray, rows: Scaled, labels: np.ndarray, weights: np.ndarray, penalties: np.ndarray
+    flat: np.ndarray, rows: Array, labels: np.ndarray, weights: np.ndarray, penalties: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The summed losses of one model per column of `weights`, and the gradient."""
-    coef = flat.reshape(rows.stored.shape[1] + 1, -1)
+    coef = flat.reshape(rows.shape[1] + 1, -1)
     # With the classes first, sums over them run along whole rows, which is several times faster.
     scores = np.ascontiguousarray(_scores(coef, rows, weights.shape[1]).T)
     scores -= scores.max(0)
@@ -31,26 +34,46 @@ def logistic_loss(
     errors[of_truth] -= weights
     errors = errors.T.reshape(len(labels), -1)
     by_intercept = constants.INTERCEPT_FEATURE * errors.sum(0)
-    return float(loss), np.vstack([rows.combined(errors) + pull, by_intercept]).ravel()
+    return float(loss), np.vstack([matmul(rows.T, errors) + pull, by_intercept]).ravel()
 
 
-def _scores(coef: np.ndarray, rows: Scaled, n_models: int) -> np.ndarray:
-    scores = rows.times(coef[:-1]) + like(constants.INTERCEPT_FEATURE * coef[-1], rows.stored)
+def _scores(coef: np.ndarray, rows: Array, n_models: int) -> np.ndarray:
+    scores = matmul(rows, like(coef[:-1], rows)) + like(constants.INTERCEPT_FEATURE * coef[-1], rows)
     return scores.reshape(len(scores), n_models, -1)
 
 
+class _Fit(NamedTuple):
+    coef: np.ndarray  # (n_models, n_columns, n_classes)
+    intercepts: np.ndarray  # (n_models, n_classes)
+    held_out_scores: np.ndarray
+    flat: np.ndarray  # as the solver holds them
+
+
+def _minimised(
+    rows: Array, labels: np.ndarray, weights: np.ndarray, penalties: np.ndarray, start: np.ndarray | None
+) -> np.ndarray:
+    """From a `start` it takes only a few steps. Many rows get theirs from a sample."""
+    n_classes = labels.max() + 1
+    n_drawn = max(constants.STARTING_ROWS, constants.PILOT_ROWS_A_CLASS * n_classes)
+    if start is None and len(labels) > 2 * n_drawn:
+        drawn = sample_indices(len(labels), n_drawn, labels)
+        start = _minimised(rows[drawn], labels[drawn], weights[:, drawn], penalties, None)
+    options = constants.LINEAR_SOLVER | ({} if start is None else {"maxiter": constants.REFITTING_STEPS})
+    start = np.zeros((len(penalties) + 1) * len(weights) * n_classes) if start is None else start
+    problem = rows, labels, like(normalised(weights).T, rows), penalties
+    return minimize(logistic_loss, start, problem, "L-BFGS-B", jac=True, options=options).x
+
+
 def _fit(
-    source: Source, rows: Scaled, weights: np.ndarray, penalties: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Coefficients and intercepts for each row of `weights`, the folds' first; and held-out scores."""
+    source: Source, rows: Array, weights: np.ndarray, penalties: np.ndarray, start: np.ndarray | None = None
+) -> _Fit:
+    """One model for each row of `weights`, the folds' first."""
     n_models, n_classes = len(weights), len(source.shares)
-    start = np.zeros((len(penalties) + 1) * n_models * n_classes)
-    problem = rows, source.labels, like(normalised(weights).T, rows.stored), penalties
-    found = minimize(logistic_loss, start, problem, "L-BFGS-B", jac=True, options=constants.LINEAR_SOLVER)
-    coef = found.x.reshape(-1, n_models * n_classes)
+    flat = _minimised(rows, source.labels, weights, penalties, start)
+    coef = flat.reshape(-1, n_models * n_classes)
     scores = _scores(coef, rows, n_models)[source.held_out.rows, source.held_out.folds]
-    coef = coef.reshape(-1, n_models, n_classes).swapaxes(0, 1)
-    return coef[:, :-1], constants.INTERCEPT_FEATURE * coef[:, -1], scores
+    by_model = coef.reshape(-1, n_models, n_classes).swapaxes(0, 1)
+    return _Fit(by_model[:, :-1], constants.INTERCEPT_FEATURE * by_model[:, -1], scores, flat)
 
 
 def fit_on_components(source: Source) -> Member:
@@ -61,8 +84,8 @@ def fit_on_components(source: Source) -> Member:
         penalty = 1 / (strength * len(source.y))
         # This evens out the loss's curvature, so that a few steps reach even the faintest component.
         scales = constants.INTERCEPT_FEATURE / np.sqrt(source.subspace.variances + 4 * penalty)
-        rows = Scaled(single(source.points * scales))
-        coef, intercepts, scores = _fit(source, rows, weights, penalty * scales**2)
+        rows = single(source.points * scales)
+        coef, intercepts, scores, _ = _fit(source, rows, weights, penalty * scales**2)
         fits[strength] = softmax(scores), scales[:, None] * coef[-1], intercepts[-1]
     errors = {strength: source.held_out.error(fit[0]) for strength, fit in fits.items()}
     errors[constants.USUAL_STRENGTH] *= constants.CLEARLY_LESS_ERROR
@@ -79,19 +102,23 @@ def fit_on_components(source: Source) -> Member:
 class UnitRowModel:
     """Logistic regression on rows of unit length in one view, with all classes treated alike.
 
-    It is the mean of the folds' models, calibrated on the rows that they held out.
+    It is the mean of the folds' models, calibrated on the rows that they held out. On a costly source it goes
+    on from an `earlier` model of the same view.
     """
 
-    def __init__(self, source: Source, viewed: Viewed) -> None:
+    _flat: np.ndarray
+
+    def __init__(self, source: Source, viewed: Viewed, earlier: "UnitRowModel | None" = None) -> None:
         self._source = source
         self.viewed = viewed
         self._scaler = viewed.pooled_scaler()
-        rows = self._scaler.scale(viewed.source).compact()
+        rows = scaled_rows(viewed.source, self._scaler)
         weights = np.zeros(source.held_out.training.shape)
         for fold, kept in enumerate(source.held_out.training):
             weights[fold, kept] = balancing_weights(source.labels[kept], source.weights[kept])
-        penalties = np.full(rows.stored.shape[1], 1 / (constants.UNIT_ROW_STRENGTH * len(source.y)))
-        coef, intercepts, scores = _fit(source, rows, weights, penalties)
+        penalties = np.full(rows.shape[1], 1 / (constants.UNIT_ROW_STRENGTH * len(source.y)))
+        start = earlier._flat if earlier is not None and source.is_costly else None
+        coef, intercepts, scores, self._flat = _fit(source, rows, weights, penalties, start)
         sharpness = source.held_out.sharpness(scores)
         self._coef = single(sharpness * coef.mean(0))
         self._intercept = sharpness * intercepts.mean(0)

@@ -29,6 +29,7 @@ class Source:
     y, labels : what is learnt, and the class codes, which are all 0 for amounts
     truth : what a perfect member would give: one-hot classes, or the amounts
     weights : the rows' weights, which average 1 and make up for the sampling of classes
+    is_costly : whether there are so many entries that shortcuts are worth taking
     is_narrow : whether few columns hold more than two values
     is_spanned : whether the principal components hold all that varies
     scaler : to standard units
@@ -46,27 +47,32 @@ class Source:
         self.shares = np.bincount(self.labels, self.weights) / self.weights.sum()
 
         rows = to_numpy(take_rows(domains.source, self.kept))
-        self.positions = _useful_columns(rows)
+        ends = column_ranges(rows)
+        self.positions = _useful_columns(rows, *ends)
         self.columns = chain() if len(self.positions) == rows.shape[1] else Columns(self.positions)
         self.bulk = Bulk.of(rows)
         self.whole_rows = self.bulk.tame(rows)
         self.rows = self.columns(self.whole_rows)
+        if self.whole_rows is not rows:
+            ends = column_ranges(self.whole_rows)
+        self.range = ends[0][self.positions], ends[1][self.positions]
+        self.is_costly = len(domains.y) * self.rows.shape[1] >= constants.COSTLY_ENTRIES
         self._standardise()
         self.held_out = hold_out(self.points, self.labels, self.truth, self.weights)
 
     def _standardise(self) -> None:
-        self.range = column_ranges(self.rows)
         self.moments = moments(self.rows)
         low, high = self.range
-        is_category = self.is_two_valued(self.rows)
+        is_category = self._is_two_valued = holds_only(self.range, self.moments)
         self.is_narrow = bool(np.sum(~is_category) <= constants.WIDE_COLUMNS[0])
         # A yes-or-no column keeps a width of 1, or its rare answer would be blown up.
         variance = np.where(is_category, (high - low) ** 2, self.moments.variance)
         self.scaler = Scaler.of(self.moments.mean, variance)
-        scaled = scale_columns(double(self.rows), self.scaler.factors)
         count, limit = constants.CLASS_COMPONENTS if self.has_classes else constants.AMOUNT_COMPONENTS
-        narrow_side = scaled.shape[1] if self.has_classes else min(scaled.shape)
+        narrow_side = self.rows.shape[1] if self.has_classes else min(self.rows.shape)
         self.is_spanned = narrow_side <= limit
+        # Only the faintest components need float64.
+        scaled = scale_columns(double(self.rows) if self.is_spanned else self.rows, self.scaler.factors)
         self.subspace = principal_components(scaled, limit if self.is_spanned else count, exact_size=limit)
         if not len(self.subspace.variances):  # every column is constant
             self.subspace = self.subspace._replace(
@@ -74,7 +80,7 @@ class Source:
             )
         total = max(self.moments.variance @ self.scaler.factors**2, self.subspace.variances.sum())
         self.freedom = float(total**2 / np.sum(self.subspace.variances**2))
-        self.points = coordinates(scaled, self.subspace)
+        self.points = double(coordinates(scaled, self.subspace))
 
     def part(self, size: int) -> "Source":
         """A sample of the rows, in the same columns and units."""
@@ -103,9 +109,13 @@ class Source:
     def _region_rows(self) -> np.ndarray:
         return sample_rows(self.held_out.distinct, constants.REGION_ROWS)
 
-    def is_two_valued(self, rows: Array) -> np.ndarray:
-        """Which columns of these rows hold only the source's least and greatest value."""
-        return holds_only(self.range, self.moments if rows is self.rows else moments(rows))
+    def stays_two_valued(self, rows: Array) -> np.ndarray:
+        """Which columns hold only the source's least and greatest value, there and in these rows."""
+        found = self._is_two_valued.copy()
+        if found.any():
+            low, high = self.range
+            found[found] = holds_only((low[found], high[found]), moments(rows[:, found]))
+        return found
 
     def standard_rows(self, rows: Array, scaler: Scaler, columns: np.ndarray) -> np.ndarray:
         """Some columns of `rows` in standard units."""
@@ -158,9 +168,8 @@ def most_filled(rows: Array, count: int) -> np.ndarray:
     return np.sort(np.lexsort((np.random.default_rng(0).random(len(shares)), -shares))[:count])
 
 
-def _useful_columns(rows: Array) -> np.ndarray:
+def _useful_columns(rows: Array, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Those that vary, since a constant one teaches nothing and may hold anything in the target."""
-    low, high = column_ranges(rows)
     varying = np.flatnonzero(high > low)
     if sparse.issparse(rows) and len(varying) > constants.MOST_SPARSE_COLUMNS:
         return varying[most_filled(rows[:, varying], constants.MOST_SPARSE_COLUMNS)]

@@ -14,6 +14,7 @@ from ..core.backend import Array, dense, double, matmul, stack
 from ..core.blocks import sample_rows
 from ..core.graph import nearest_distances
 from ..core.rows import column_ranges, filled_shares, moments, scale_columns
+from ..core.scaled import scaled_rows
 from ..core.scaling import Scaler, spreads
 from ..core.subspaces import coordinates, principal_components
 from ..steps import Scale, Shift, Step, chain
@@ -164,7 +165,7 @@ def _best_by_evidence(
 
 def _purity(rows: Array, labels: np.ndarray) -> float:
     _, mean, variance = moments(rows)
-    return purity(Scaler.of(mean, variance).scale(rows), labels, len(labels))
+    return purity(scaled_rows(rows, Scaler.of(mean, variance)), labels, len(labels))
 
 
 def _separation(parts: list[np.ndarray], whiten: bool) -> float:

@@ -42,7 +42,7 @@ class Target:
         self.converted: list[int] = np.flatnonzero(factors != 1).tolist()
         self.conversion = chain(prior, Scale(factors)) if self.converted else prior
         self._set_rows(scale_columns(bulk.tame(rows), factors if self.converted else None), source)
-        self.is_measured = ~(source.is_two_valued(source.rows) & source.is_two_valued(self.rows))
+        self.is_measured = ~source.stays_two_valued(self.rows)
         self.is_usual = np.ones(len(self.kept), bool)
         if may_correct:
             self.is_usual = usual_rows(source, self.rows, self.is_measured)

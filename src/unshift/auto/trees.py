@@ -119,6 +119,8 @@ def fit_trees(source: Source, rival: Member) -> list[Member]:
         is_costly = _is_wide(source) or source.truth.size * source.rows.shape[1] > constants.COSTLY_TREE_SIZE
         trial = held_out.first_fold() if is_costly else held_out
         to_beat = trial.error(rival.held_out[held_out.folds == 0]) if is_costly else np.inf
+        if to_beat < constants.FLAWLESS_ERROR:
+            return []
         n_trees, predicted = _boost_folds(source, trial, to_beat)
         if trial.error(predicted) >= to_beat:
             return []

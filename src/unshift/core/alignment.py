@@ -9,10 +9,11 @@ from copy import copy
 import numpy as np
 from scipy import sparse
 
-from .backend import Array, add_to_diagonal, dense, like, matmul, solver, to_numpy
+from .backend import Array, add_to_diagonal, dense, gram, like, matmul, solver, to_numpy
 from .blocks import sample_rows
 from .kernels import Kernel, Nystrom
 from .ridge import left_out
+from .rows import scale_rows
 
 # Below this many classes, BLAS sums rows by class faster than a sparse product does.
 _FEW_CLASSES = 48
@@ -74,6 +75,7 @@ class AlignedRidge:
             self._nystrom = Nystrom(kernel, self.centres)
             self._design = self._nystrom.features(rows)
         self._ridge = ridge
+        self._of_source: Array | None = None
         self._factor(smoothness)
 
     def with_smoothness(self, smoothness: sparse.csr_array) -> "AlignedRidge":
@@ -83,14 +85,26 @@ class AlignedRidge:
         return other
 
     def _factor(self, smoothness: sparse.csr_array) -> None:
-        system = matmul(smoothness + sparse.diags_array(self._marks), self._design)
-        if self._nystrom is not None:
-            system = matmul(self._design.T, system)
+        weighting = sparse.csr_array(smoothness + sparse.diags_array(self._marks))
+        if self._nystrom is None:
+            system = matmul(weighting, self._design)
+        else:
+            system = self._projected(smoothness, weighting)
         self._inverse = solver(add_to_diagonal(system, self._ridge))
         n_labels = len(self._labels)
         places = self._labels, np.arange(n_labels)
         wanted = sparse.csr_array((self._marks[:n_labels], places), shape=(self._n_classes, len(self._marks)))
         self._weights = self._free_weights = self._solve(wanted)[0]
+
+    def _projected(self, smoothness: sparse.csr_array, weighting: sparse.csr_array) -> Array:
+        """Φᵀ W Φ. The source's part is made only once if the graph leaves the source out."""
+        n = len(self._labels)
+        if smoothness[:n].nnz:
+            return matmul(self._design.T, matmul(weighting, self._design))
+        if self._of_source is None:
+            self._of_source = gram(scale_rows(self._design[:n], like(self._marks[:n] ** 0.5, self._design)))
+        target = self._design[n:]
+        return self._of_source + matmul(target.T, matmul(weighting[n:, n:], target))
 
     def _solve(self, sums: sparse.csr_array) -> tuple[Array, Array]:
         """The weights that the system without M gives for each row of `sums`, and `sums` @ the design."""
@@ -99,13 +113,12 @@ class AlignedRidge:
         summed = matmul(sums, self._design)
         return self._inverse(like(dense(sums).T, summed) if self._nystrom is None else summed.T), summed
 
-    def align(self, guess: np.ndarray, mu: float, weight: float, *, by_size: bool = False) -> np.ndarray:
-        """Solve with λ = `weight` and the M of this guess. Returns the next guess."""
+    def align(self, guess: np.ndarray, mu: float, weight: float, *, by_size: bool = False) -> None:
+        """Solve with λ = `weight` and the M of this guess."""
         sums = mean_gaps(self._labels, guess, self._n_classes, mu, by_size)
         weights, gaps = self._solve(weight**0.5 * sums)
         inverse = solver(add_to_diagonal(matmul(gaps, weights), 1))
         self._weights = self._free_weights - matmul(weights, inverse(matmul(gaps, self._free_weights)))
-        return self.scores(len(self._labels)).argmax(axis=1)
 
     def scores(self, first: int = 0) -> np.ndarray:
         """Each class's score for the fitted rows from `first` on."""

@@ -18,6 +18,10 @@ Array: TypeAlias = Any
 
 # Products with fewer multiplications than this run on one thread in either BLAS.
 _SMALL_PRODUCT = 2**16
+# SciPy multiplies a sparse array by up to this many vectors faster one at a time.
+_FEW_VECTORS = 4
+# From this share of stored entries on, BLAS beats a sparse product; but it gets no more entries than these.
+_FILLED_FOR_BLAS, _MOST_FILLED_IN = 0.1, 2**26
 
 
 def namespace(X: Array) -> Any:
@@ -65,18 +69,39 @@ def like(values: Array, reference: Array) -> Array:
     return np.asarray(to_numpy(values), dtype=reference.dtype)
 
 
+def with_entries(X: Array, entries: np.ndarray) -> sparse.csr_array:
+    """Sparse rows like the CSR array `X`, with other stored entries. The two share their indices."""
+    result = sparse.csr_array((entries, X.indices, X.indptr), shape=X.shape)
+    if not X.has_canonical_format:  # SciPy would sort the shared indices in place
+        return result.copy()
+    result.has_canonical_format = True
+    return result
+
+
+def _as_type(X: Array, dtype: type) -> Array:
+    if sparse.issparse(X) and X.format == "csr" and X.dtype != dtype:
+        return with_entries(X, X.data.astype(dtype))
+    return X.astype(dtype, copy=False)
+
+
 def single(X: Array) -> Array:
     """`X` as float32; not a copy if it already is."""
-    return X.float() if is_torch_array(X) else X.astype(np.float32, copy=False)
+    return X.float() if is_torch_array(X) else _as_type(X, np.float32)
 
 
 def double(X: Array) -> Array:
     """`X` as float64; not a copy if it already is. It leaves a device that has none, so use `like` after."""
-    return _unlimited(X).double() if is_torch_array(X) else X.astype(np.float64, copy=False)
+    return _unlimited(X).double() if is_torch_array(X) else _as_type(X, np.float64)
 
 
 def dense(X: Array) -> Array:
     return X.toarray() if sparse.issparse(X) else X
+
+
+def multiplies_faster_dense(X: Array) -> bool:
+    """Whether sparse rows that many products will read are best filled in first."""
+    size = X.shape[0] * X.shape[1]
+    return sparse.issparse(X) and X.nnz >= _FILLED_FOR_BLAS * size and size <= _MOST_FILLED_IN
 
 
 def stack(parts: Sequence[Array], axis: int = 0) -> Array:
@@ -103,12 +128,14 @@ def _blas_operand(X: np.ndarray) -> tuple[np.ndarray, bool]:
 
 
 def matmul(A: Array, B: Array) -> Array:
-    """`A @ B` as a dense array. Either may be sparse, and `A` may be a SciPy `LinearOperator`."""
+    """`A @ B` as a dense array. Either may be sparse, or a SciPy `LinearOperator`."""
     if sparse.issparse(A) and _is_limited(B):
         return like(A @ to_numpy(B), B)
     if is_torch_array(B):
         return (_torch_sparse(A, B) if sparse.issparse(A) else A) @ B
-    if not isinstance(A, np.ndarray) or sparse.issparse(B) or A.ndim != 2:
+    if sparse.issparse(A) and isinstance(B, np.ndarray) and B.ndim == 2 and 0 < B.shape[1] <= _FEW_VECTORS:
+        return np.stack([A @ vector for vector in B.T], axis=1)
+    if not (isinstance(A, np.ndarray) and isinstance(B, np.ndarray)) or A.ndim != 2:
         return dense(A @ B)
     if B.ndim == 1:
         return matmul(A, B[:, None])[:, 0]

@@ -29,7 +29,7 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
     """
     xp, count, found = namespace(queries), min(count, rows.shape[0]), []
     for block in track(row_slices(queries, rows.shape[0]), "Finding neighbours"):
-        products = matmul(queries[block], rows.T)
+        products = _inner_products(queries[block], rows)
         if count == 1:
             best = xp.argmax(products, axis=1, keepdims=True)
             found.append((xp.take_along_axis(products, best, axis=1), best))
@@ -37,6 +37,12 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
             found.append(top_k(products, count))
     values, indices = (np.concatenate([to_numpy(part) for part in side]) for side in zip(*found, strict=True))
     return values, indices
+
+
+def _inner_products(queries: Array, rows: Array) -> Array:
+    if hasattr(queries, "matmat"):  # an operator, of which one side must be filled in
+        return np.ascontiguousarray(matmul(rows, np.ascontiguousarray(queries.toarray().T)).T)
+    return matmul(queries, rows.T)
 
 
 def chords(cosines: np.ndarray) -> np.ndarray:
@@ -67,18 +73,13 @@ def linked_groups(starts: np.ndarray, ends: np.ndarray, n_rows: int) -> np.ndarr
     return connected_components(links, directed=False)[1]
 
 
-def neighbour_links(
-    rows: Array, n_neighbors: int, group_rows: int = GROUP_ROWS, *, duals: Array | None = None
-) -> sparse.csr_array:
-    """Directed links from each unit row to its nearest other rows, weighted by their cosines.
-
-    With `duals`, the cosine of rows i and j is `rows[i] @ duals[j]`.
-    """
+def neighbour_links(rows: Array, n_neighbors: int, group_rows: int = GROUP_ROWS) -> sparse.csr_array:
+    """Directed links from each unit row to its nearest other rows, weighted by their cosines."""
     n_rows, links = rows.shape[0], []
     for group in np.array_split(np.random.default_rng(0).permutation(n_rows), -(-n_rows // group_rows)):
         group.sort()
-        members = rows[group]
-        cosines, ends = nearest(members, members if duals is None else duals[group], n_neighbors + 1)
+        members = rows if len(group) == n_rows else rows[group]
+        cosines, ends = nearest(members, members, n_neighbors + 1)
         # One of these is the row itself, unless copies of it crowded it out: then the weakest link goes.
         own = ends == np.arange(len(group))[:, None]
         kept = np.arange(ends.shape[1]) != np.where(own, -np.inf, cosines).argmin(axis=1, keepdims=True)

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import aslinearoperator
 
-from .backend import Array, dense, double, like, matmul, namespace, single, stack
-from .graph import neighbour_links
-from .rows import Moments, pool_moments, scale_columns, scale_rows, squared_lengths, unit_rows
+from .backend import Array, dense, double, like, matmul, with_entries
+from .rows import Moments, pool_moments, project, safe_squared_lengths
 
 # A column whose spread is under this share of its mean is constant but for float64's rounding.
 _ROUNDING = 1e-13
@@ -38,51 +36,6 @@ def shrunk_towards(target: Moments, source: Moments) -> Moments:
     return pool_moments(target, source._replace(n_rows=prior_rows))._replace(n_rows=target.n_rows)
 
 
-class Scaled(NamedTuple):
-    """Centred, scaled rows with a 1 appended, at unit length. The 1 keeps a row's distance from the centre.
-
-    Sparse rows stay sparse by putting off their centring: the true row is `stored − stored[-1] * offset`.
-    """
-
-    stored: Array
-    offset: np.ndarray | None = None
-
-    def times(self, weights: np.ndarray) -> Array:
-        product = matmul(self.stored, like(weights, self.stored))
-        if self.offset is not None:
-            product -= matmul(self.stored[:, [-1]], matmul(self.offset[None, :], weights))
-        return product
-
-    def combined(self, weights: np.ndarray) -> np.ndarray:
-        """The weighted sum of the rows for each column of `weights`: (width, n_sums)."""
-        sums = matmul(self.stored.T, like(weights, self.stored))
-        return sums if self.offset is None else sums - self.offset[:, None] * sums[-1]
-
-    def compact(self) -> "Scaled":
-        """In float32 if dense; late centring cancels digits, so sparse rows need float64."""
-        return Scaled(single(self.stored)) if self.offset is None else self
-
-    def links(self, n_neighbors: int, group_rows: int) -> sparse.csr_array:
-        """Links from each row to its nearest by cosine, within random groups of `group_rows`."""
-        if self.offset is None:
-            return neighbour_links(self.stored, n_neighbors, group_rows)
-        last = self.stored[:, [-1]].toarray()
-        along = self.stored @ self.offset[:, None]
-        rows = stack([self.stored, along, last], axis=1)
-        duals = stack([self.stored, -last, last * (self.offset @ self.offset) - along], axis=1)
-        return neighbour_links(rows, n_neighbors, group_rows, duals=duals)
-
-
-def stacked(*parts: Scaled) -> Array:
-    """The true rows of all parts, as an array or as something that multiplies like one."""
-    stored = stack([part.stored for part in parts])
-    if parts[0].offset is None:
-        return stored
-    last_columns = sparse.block_diag([part.stored[:, [-1]] for part in parts])
-    offsets = np.array([part.offset for part in parts])
-    return aslinearoperator(stored) - aslinearoperator(last_columns) @ aslinearoperator(offsets)
-
-
 class Scaler(NamedTuple):
     """A centre and a factor for each column. A column with a factor of 0 is ignored."""
 
@@ -96,18 +49,28 @@ class Scaler(NamedTuple):
 
     def standardise(self, rows: Array) -> Array:
         """The centred, scaled rows, which are dense."""
-        return (dense(rows) - like(self.mean, rows)) * like(self.factors, rows)
+        centred = dense(rows) - like(self.mean, rows)
+        centred *= like(self.factors, rows)
+        return centred
 
-    def scale(self, rows: Array) -> Scaled:
-        if not sparse.issparse(rows):
-            stored = stack([rows, namespace(rows).ones_like(rows[:, :1])], axis=1)
-            stored -= like(np.append(self.mean, 0), rows)
-            stored *= like(np.append(self.factors, 1), rows)
-            return Scaled(unit_rows(stored))
-        stored = stack([scale_columns(double(rows), self.factors), np.ones((rows.shape[0], 1))], axis=1)
-        offset = np.append(self.mean * self.factors, 0)
-        squares = squared_lengths(stored) - 2 * (stored @ offset) + offset @ offset
-        return Scaled(scale_rows(stored, np.maximum(squares, 1) ** -0.5), offset)
+    def centred_product(self, rows: Array, weights: Array) -> Array:
+        """The standardised rows with a 1 appended, times `weights`. Sparse rows are never made dense."""
+        return project(rows, self.mean, self.factors[:, None] * weights[:-1]) + like(weights[-1], rows)
+
+    def sparse_lengths(self, rows: Array) -> np.ndarray:
+        """One column: the lengths of those rows. Late centring cancels digits, so this takes float64."""
+        rows, squares = double(rows), double(self.factors) ** 2
+        spread = with_entries(rows, rows.data**2) @ squares - 2 * (rows @ (self.mean * squares))
+        return np.sqrt(np.maximum(spread + self.mean**2 @ squares, 0) + 1)[:, None]
+
+    def unit_product(self, rows: Array, weights: np.ndarray) -> Array:
+        """The same product, once each row is brought to unit length."""
+        if sparse.issparse(rows):
+            rows = double(rows)
+            return self.centred_product(rows, weights) / self.sparse_lengths(rows)
+        standard = self.standardise(rows)
+        product = matmul(standard, like(weights[:-1], rows)) + like(weights[-1], rows)
+        return product / like((safe_squared_lengths(standard)[:, None] + 1) ** 0.5, rows)
 
     def after_correction(self, source: "Scaler", target: "Scaler") -> "Scaler":
         """This scaler, for target rows that are first given the source's mean and spread."""

@@ -7,8 +7,20 @@ import numpy as np
 from array_api_compat import is_dask_array
 from scipy import sparse
 
-from .backend import Array, dense, double, gram, like, matmul, namespace, single, to_numpy, top_eigenpairs
-from .blocks import reduce_rows, sample_rows
+from .backend import (
+    Array,
+    dense,
+    double,
+    gram,
+    like,
+    matmul,
+    multiplies_faster_dense,
+    namespace,
+    single,
+    to_numpy,
+    top_eigenpairs,
+)
+from .blocks import reduce_rows, sample_indices, sample_rows
 from .progress import track
 from .rows import moments, project
 
@@ -16,6 +28,8 @@ from .rows import moments, project
 EXACT_SIZE = 2048
 # Wider data gives its directions from a sample: this many rows, or more if they are sparse.
 _WIDE_ROWS, _WIDE_SPARSE_ROWS = 10_000, 50_000
+# Of over twice this many rows, subspace iteration reads such a sample in all but so many last rounds.
+_EARLY_ROWS, _LATE_ROUNDS = 4000, 2
 # With a larger share of entries stored, BLAS on one filled-in block at a time beats a sparse product.
 _THIN = 0.03
 
@@ -98,6 +112,7 @@ def _by_rows(X: Array, mean: np.ndarray, scale: float, count: int, precision: Ca
 
 
 def _by_iteration(X: Array, mean: np.ndarray, scale: float, count: int, precision: Callable) -> tuple:
+    X = X.toarray() if multiplies_faster_dense(X) else X
     return truncated_svd(*_deviations(X, mean, scale, precision), count)
 
 
@@ -107,11 +122,14 @@ def truncated_svd(rows: Array, offset: Array, count: int) -> tuple[Array, Array]
     By subspace iteration, which only multiplies by `rows`, so they may be a SciPy `LinearOperator`.
     """
     xp, size = namespace(rows), min(count + max(count // 8, 20), min(rows.shape))
-    left = like(np.random.default_rng(0).standard_normal((rows.shape[0], size), np.float32), rows)
-    for _ in track(range(6 if count < 100 else 3), "Finding principal directions"):
-        right = _combine_rows(rows, offset, left)
-        left = orthonormal(matmul(rows, right) - matmul(offset[None, :], right))
-    right = _combine_rows(rows, offset, left)
+    n_rounds, n_rows = (6 if count < 100 else 3), rows.shape[0]
+    drawn = rows[sample_indices(n_rows, _EARLY_ROWS)] if n_rows > 2 * _EARLY_ROWS else rows
+    noise = np.random.default_rng(0).standard_normal((drawn.shape[0], size), np.float32)
+    right = _combine_rows(drawn, offset, like(noise, rows))
+    for rounds_left in track(range(n_rounds, 0, -1), "Finding principal directions"):
+        read = rows if rounds_left <= _LATE_ROUNDS else drawn
+        left = orthonormal(matmul(read, right) - matmul(offset[None, :], right))
+        right = _combine_rows(read, offset, left)
     values, vectors = top_eigenpairs(gram(right), count)
     return values / rows.shape[0], matmul(right, vectors / xp.sqrt(xp.clip(values, 1e-30, None)))
 

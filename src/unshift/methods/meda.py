@@ -191,7 +191,8 @@ class MEDA(TakesAnswers, Classifier):
         history = []
         for _ in track(range(self.max_iter), "Aligning"):
             history.append(estimate(guess) if estimate else float(self.mu))
-            guess, last = model.align(guess, history[-1], self.alignment_weight), guess
+            model.align(guess, history[-1], self.alignment_weight)
+            guess, last = model.scores(len(labels)).argmax(axis=1), guess
             if np.array_equal(guess, last):
                 break
         return history

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.backend import Array, stack
 from ..core.blocks import sample_rows
 from ..core.class_shares import shares_of
+from ..core.scaled import scaled_rows
 from ..core.scaling import Scaler
 from ..steps import Concatenate, Power, Scale, Step, UnitLength, UnitLinear, chain
 from .views import Viewed, choose_views, principal_directions
@@ -44,8 +45,7 @@ class Space:
                 own if batch.shares is None else own.after_correction(*_scalers(viewed, batch))
                 for batch in batches
             ]
-            parts = [scaler.scale(view.read(rows)) for scaler, rows in zip(scalers, drawn, strict=True)]
-            parts = [part.compact() for part in (own.scale(viewed.source), *parts)]
+            parts = [scaled_rows(viewed.source, own), *map(scaled_rows, map(view.read, drawn), scalers)]
             self._scalers.append({None: own, **dict(enumerate(scalers))})
             self._directions.append(principal_directions(parts, view, labels.max() + 1))
 

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ..core.backend import Array, matmul, single
-from ..core.rows import Moments, moments, pool_moments
-from ..core.scaling import Scaled, Scaler, shrunk_towards, stacked
+from ..core.rows import Moments, column_shares, moments, pool_moments
+from ..core.scaled import Stacked
+from ..core.scaling import Scaler, shrunk_towards
 from ..core.subspaces import truncated_svd
 from ..steps import Columns, SignedRoot, Step, UnitLength, chain
 
@@ -37,9 +38,10 @@ class View(NamedTuple):
 
 def choose_views(source: Array, target: Array) -> list[View]:
     """Both views. A square root tames amounts, but would tear apart a column that straddles zero."""
-    positive = [np.asarray((X > 0).mean(0)) for X in (source, target)]
-    negative = [np.asarray((X < 0).mean(0)) for X in (source, target)]
-    has_one_sign = np.minimum(np.maximum(*positive), np.maximum(*negative)) < _STRAY_SIGNS
+    sides = [source] if target is source else [source, target]
+    positive = [column_shares(X, lambda entries: entries > 0) for X in sides]
+    negative = [column_shares(X, lambda entries: entries < 0) for X in sides]
+    has_one_sign = np.minimum(np.max(positive, axis=0), np.max(negative, axis=0)) < _STRAY_SIGNS
     columns = None
     if sparse.issparse(source) and source.shape[1] > _MOST_COLUMNS:
         filled = sum(positive) + sum(negative)
@@ -91,10 +93,10 @@ class Viewed:
         )
 
 
-def principal_directions(parts: list[Scaled], view: View, n_classes: int) -> np.ndarray:
+def principal_directions(parts: list[Array], view: View, n_classes: int) -> np.ndarray:
     """Those of all the parts' rows together. Any beyond their rank are zero."""
-    rows = stacked(*parts)
-    mean = matmul(rows.T, np.full(rows.shape[0], 1 / rows.shape[0], rows.dtype))
+    rows = Stacked(parts)
+    mean = matmul(rows.T, np.full((rows.shape[0], 1), 1 / rows.shape[0], rows.dtype))[:, 0]
     count = max(_COMPONENTS[view.name], min(n_classes, _MOST_COMPONENTS))
     variances, directions = truncated_svd(rows, mean, count)
     is_above_rounding = variances > max(1e-6 * variances[0], 1e-12)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, dense, double, like, namespace, stack
+from ..core.backend import Array, dense, double, like, namespace, stack, with_entries
 from ..core.rows import clip_columns, scale_columns, signed_root
 from .tree import Step
 
@@ -91,7 +91,7 @@ class SignedRoot(Step):
         if not sparse.issparse(rows):
             return namespace(rows).where(like(self.mask, rows) > 0, signed_root(rows), rows)
         values = np.where(self.mask[rows.indices], signed_root(rows.data), rows.data)
-        return sparse.csr_array((values, rows.indices, rows.indptr), shape=rows.shape)
+        return with_entries(rows, values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, like, matmul
+from ..core.backend import Array, like, matmul, with_entries
 from ..core.rows import clip_columns, project
 from ..core.scaling import Scaler
 from .tree import Step
@@ -41,7 +41,7 @@ class UnitLinear(_Product):
     factors: np.ndarray
 
     def __call__(self, rows: Array) -> Array:
-        return Scaler(self.mean, self.factors).scale(rows).times(self.weights)
+        return Scaler(self.mean, self.factors).unit_product(rows, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,6 @@ class ClippedLinear(_Product):
         if not sparse.issparse(rows):
             return project(clip_columns(rows, self.low, self.high), self.mean, self.weights)
         zeros = np.clip(0, self.low, self.high)  # what an entry that is not stored becomes
-        values = np.clip(rows.data, self.low[rows.indices], self.high[rows.indices]) - zeros[rows.indices]
-        rows = sparse.csr_array((like(values, rows), rows.indices, rows.indptr), shape=rows.shape)
-        return project(rows, self.mean - zeros, self.weights)
+        values = np.minimum(np.maximum(rows.data, self.low.take(rows.indices)), self.high.take(rows.indices))
+        values -= zeros.take(rows.indices)
+        return project(with_entries(rows, like(values, rows)), self.mean - zeros, self.weights)

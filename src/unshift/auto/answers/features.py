@@ -8,7 +8,6 @@ from ...core.graph import mutual_graph, nearest_distances, neighbour_links, prop
 from ...core.kernels import Kernel
 from ...core.probabilities import normalised
 from ...core.rows import unit_rows
-from ...core.scaling import Scaled
 from ...core.subspaces import orthonormal
 from ...steps import (
     Branches,
@@ -136,7 +135,7 @@ def _strangeness(places: np.ndarray, source: np.ndarray) -> np.ndarray:
 def _purities(pool: Pool) -> np.ndarray:
     kept = sample_indices(len(pool.truth), shared.PURITY_ROWS)
     labels, n_rows = pool.truth[kept].argmax(1), len(pool.rows)
-    return np.array([purity(Scaled(each.source[kept]), labels, n_rows) for each in pool.embeddings])
+    return np.array([purity(each.source[kept], labels, n_rows) for each in pool.embeddings])
 
 
 def _diffusion_map(places: np.ndarray) -> np.ndarray:
