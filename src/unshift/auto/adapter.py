@@ -1,13 +1,11 @@
 """The default classifier."""
 
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
-from ..core.backend import Array, like, stack
 from ..core.probabilities import normalised
 from ..methods.base import Classifier
 from ..methods.domains import Domains
@@ -21,6 +19,7 @@ from .answers.pool import Embedding, Pool, principal_embedding
 from .classifiers import Classifiers
 from .corrected import ClassMoves, CorrectedRows
 from .default import Default
+from .fitted import FittedAdapter
 from .groundwork import Groundwork
 from .members import apply
 from .pilot import smallest_source
@@ -29,7 +28,7 @@ from .sources import Sources
 from .target import Target
 
 
-class AutoAdapter(Classifier, Default):
+class AutoAdapter(FittedAdapter, Classifier, Default):
     """The default for classes: raw features in, nothing to tune, and rarely worse than not adapting.
 
     Linear models and boosted trees vote by their held-out errors on the source. If the measuring changed,
@@ -184,27 +183,6 @@ class AutoAdapter(Classifier, Default):
         if not (self.unknown is None or isinstance(self.unknown, str | Real)):
             raise ValueError(f"unknown must be a label (text or a number) or None, but is {self.unknown!r}.")
 
-    def _labels(self) -> np.ndarray:
-        if self.unknown is None:
-            return self.classes_
-        is_alike = self.classes_.dtype.kind in ("U" if isinstance(self.unknown, str) else "iuf")
-        return np.append(
-            self.classes_ if is_alike else self.classes_.astype(object),
-            np.array([self.unknown], None if is_alike else object),
-        )
-
-    def _steps_for(self, method: str) -> PerDomain:
-        if method != "predict" or self.unknown is None:
-            return super()._steps_for(method)
-        novelty = self._steps_for("novelty")
-        return PerDomain(
-            _OrUnknown(self.steps_.source, novelty.source), _OrUnknown(self.steps_.target, novelty.target)
-        )
-
-    def _steps_to_decide(self) -> tuple[PerDomain, PerDomain]:
-        steps = self._steps_for("predict")
-        return steps, steps
-
     def _metric(self, y: np.ndarray, predicted: np.ndarray, weights: Any) -> float:
         if self.unknown is None:
             return super()._metric(y, predicted, weights)
@@ -249,19 +227,3 @@ class AutoAdapter(Classifier, Default):
             for name, weight in self.weights_.items()
         )
         return [*lines, f"Balanced accuracy on held-out source rows (and share of the vote): {votes}."]
-
-
-@dataclass(frozen=True, eq=False)
-class _OrUnknown(Step):
-    """The probabilities and one more column, which wins where the novelty is above 1."""
-
-    probabilities: Step
-    novelty: Step
-
-    @property
-    def width(self) -> int:
-        return max(self.probabilities.width, self.novelty.width)
-
-    def __call__(self, rows: Array) -> Array:
-        probabilities = self.probabilities(rows)
-        return stack([probabilities, 2 * like(self.novelty(rows)[:, None] > 1, probabilities)], axis=1)

@@ -1,25 +1,22 @@
 """What the two defaults share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from numbers import Integral
-from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.backend import Array
 from ..core.blocks import sample_rows
 from ..core.progress import track
-from ..errors import counted, listed
+from ..errors import counted
 from ..methods.answers import Answers
 from ..methods.base import BY_DOMAIN, Predictor, TakesAnswers, Transformer
 from ..methods.domains import Domains, check_domains
-from ..methods.inputs import as_pandas
 from ..methods.settings import check_choice
-from ..steps import Later, PerDomain, Step, chain
+from ..steps import Later, PerDomain
 from ..tables.encoder import TableEncoder
 from ..tables.fitting import by_reason
 from . import explanation
@@ -30,6 +27,7 @@ from .answers.memory import as_familiar
 from .answers.pool import Pool
 from .batches import check_batch_count, group_batches
 from .corrected import CorrectedRows
+from .fitted import FittedDefault
 from .own_model import check_own_model
 from .sources import Sources
 from .target import Target
@@ -39,7 +37,7 @@ SHIFTS = ("auto", "measurement", "population", "none")
 _INPUT_ATTRIBUTES = ("encoder_", "n_features_in_", "feature_names_in_", "unanswered_")
 
 
-class Default(TakesAnswers, Transformer, Predictor):
+class Default(FittedDefault, TakesAnswers, Transformer, Predictor):
     """Fits the source once, and then a copy of itself for each group of the target's batches."""
 
     __metadata_request__novelty: ClassVar = BY_DOMAIN
@@ -51,21 +49,11 @@ class Default(TakesAnswers, Transformer, Predictor):
     shift: str
     shift_: str
     adaptation_weight_: float
-    evidence_: dict[str, Any]
     # Written by `fit` and saved, so that an older model describes the algorithm that made it.
     explanation_: list[str]
     unanswered_: Self | None
     _pool: Pool | None
     _positions: np.ndarray | None  # of this copy's rows in the whole target
-
-    # What a model that was saved before these existed has.
-    target_batches_: Sequence[float] = ()
-    source_weights_: Mapping[float, float] = MappingProxyType({})
-    _source_corrections: Mapping[float, Step] = MappingProxyType({})
-    _copies: Sequence[Self] = ()
-    _fitted_batches: np.ndarray | None = None
-    _novelty_steps: PerDomain | None = None
-    _feature_steps: PerDomain | None = None
 
     def fit(
         self,
@@ -214,53 +202,6 @@ class Default(TakesAnswers, Transformer, Predictor):
         model._fitted_batches = None
         model.target_batches_ = [number] if self.target_batches_ else []
         return model
-
-    def _copy_for(self, number: float) -> Self:
-        if len(self.target_batches_) > 1 and number not in self.target_batches_:
-            raise ValueError(
-                f"sample_domain has the target batch {number}, but the model knows only "
-                f"{listed(self.target_batches_)}. Fit it again with rows of that batch, or give these rows "
-                "the number of a known batch that was measured in the same way."
-            )
-        return next((each for each in self._copies if number in each.target_batches_), self)
-
-    def _apply(self, X: Any, sample_domain: Any, method: str) -> Array:
-        return super()._apply(X, self._batches_of(X, sample_domain), method)
-
-    def _batches_of(self, X: Any, sample_domain: Any) -> Any:
-        """Unless they are given: the fitted ones for the very target of the fit, and otherwise the first."""
-        if sample_domain is not None or not self.target_batches_:
-            return sample_domain
-        fitted, X = self._fitted_batches, as_pandas(X)
-        if (
-            fitted is not None
-            and np.shape(X)[:1] == fitted.shape
-            and self.was_fitted_to(self.encode(X, fitted))
-        ):
-            return fitted
-        return self.target_batches_[0]
-
-    def _told_apart(self, numbers: np.ndarray) -> np.ndarray:
-        is_apart = np.where(numbers >= 0, bool(self._source_corrections), len(self.target_batches_) > 1)
-        return np.where(is_apart, numbers, super()._told_apart(numbers))
-
-    def _step_of(self, batch: float, method: str) -> Step:
-        if batch >= 0:
-            return chain(self._source_corrections.get(batch), super()._step_of(batch, method))
-        model = copy(self._copy_for(batch))
-        model.__dict__.update(self.get_params(deep=False))
-        return model._steps_for(method).target
-
-    def _steps_for(self, method: str) -> PerDomain:
-        if method not in ("novelty", "transform"):
-            return super()._steps_for(method)
-        if (steps := self._novelty_steps if method == "novelty" else self._feature_steps) is None:
-            raise ValueError(f"This model was saved before unshift had `{method}`; fit it again.")
-        return steps
-
-    def novelty(self, X: Any, sample_domain: Any = None, *, allow_source: bool = True) -> Array:
-        """One number a row, from 0; above 1, it is unlike the source's classes. Used as `predict` is."""
-        return self._apply(X, sample_domain, "novelty")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the corrected features: those of the model's matrix, or `component_1` and so on."""

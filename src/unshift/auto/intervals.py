@@ -1,55 +1,30 @@
 """How far an amount is likely to be off: as on held-out source rows, and more as the target differs."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from . import constants
+from .error_sizes import Errors
 from .evidence import ramp
 from .regressors import Regressors
 
 
-class Errors(NamedTuple):
-    """A row's error is one of `sizes` times its scale, `intercept + slope × prediction` but at least `floor`.
-
-    Each array has a column for each output.
-    """
-
-    sizes: np.ndarray  # rising
-    intercept: np.ndarray
-    slope: np.ndarray
-    floor: np.ndarray
-    least: np.ndarray  # 0 where no label was negative, and otherwise −∞
-
-    @classmethod
-    def of(cls, regressors: Regressors) -> "Errors":
-        held_out, units = regressors.source.held_out, regressors.units
-        predicted, truth = (
-            each / units.factors + units.mean for each in (regressors.held_out_vote(), held_out.truth)
-        )
-        errors = np.abs(predicted - truth) if len(truth) else 1 / units.factors[None]
-        mean = errors.mean(0) + 1e-12 / units.factors
-        slope, intercept = np.zeros_like(mean), mean
-        if len(errors) >= constants.SLOPED_ROWS:
-            centred = predicted - predicted.mean(0)
-            slope = np.sum(centred * errors, axis=0) / (np.sum(centred**2, axis=0) + 1e-300)
-            intercept = mean - slope * predicted.mean(0)
-        least = np.where(regressors.is_signed, -np.inf, 0)
-        found = cls(errors, intercept, slope, constants.LEAST_WIDTH * mean, least)
-        sizes = np.sort(errors / (found.scales(predicted) if len(truth) else mean), axis=0)
-        count = min(len(sizes), constants.KEPT_ERRORS)
-        return found._replace(sizes=sizes[((np.arange(count) + 0.5) * len(sizes) / count).astype(int)])
-
-    def scales(self, predicted: Any) -> Any:
-        return np.maximum(self.intercept + self.slope * predicted, self.floor)
-
-    def size_at(self, level: float) -> np.ndarray:
-        """The size that this share of errors stays within. Past the largest one, it goes on as a normal's."""
-        shares = np.arange(len(self.sizes) + 1) / (len(self.sizes) + 1)
-        if level > shares[-1]:
-            return self.sizes[-1] * ndtri((1 + level) / 2) / ndtri((1 + shares[-1]) / 2)
-        return np.array([np.interp(level, shares, np.append(0, column)) for column in self.sizes.T])
+def held_out_errors(regressors: Regressors) -> Errors:
+    held_out, units = regressors.source.held_out, regressors.units
+    predicted, truth = (
+        each / units.factors + units.mean for each in (regressors.held_out_vote(), held_out.truth)
+    )
+    errors = np.abs(predicted - truth) if len(truth) else 1 / units.factors[None]
+    mean = errors.mean(0) + 1e-12 / units.factors
+    slope, intercept = np.zeros_like(mean), mean
+    if len(errors) >= constants.SLOPED_ROWS:
+        centred = predicted - predicted.mean(0)
+        slope = np.sum(centred * errors, axis=0) / (np.sum(centred**2, axis=0) + 1e-300)
+        intercept = mean - slope * predicted.mean(0)
+    least = np.where(regressors.is_signed, -np.inf, 0)
+    found = Errors(errors, intercept, slope, constants.LEAST_WIDTH * mean, least)
+    sizes = np.sort(errors / (found.scales(predicted) if len(truth) else mean), axis=0)
+    count = min(len(sizes), constants.KEPT_ERRORS)
+    return found._replace(sizes=sizes[((np.arange(count) + 0.5) * len(sizes) / count).astype(int)])
 
 
 def growth(
@@ -73,9 +48,3 @@ def with_answers(factor: float, errors: Errors, predicted: np.ndarray, answers: 
     """The factor, once it is known what each of the `answers` would be `predicted` as without itself."""
     seen = np.mean(np.abs(predicted - answers) / errors.scales(predicted) / (errors.sizes.mean(0) + 1e-12))
     return float(np.average([factor, seen], weights=[constants.ERROR_PRIOR_ANSWERS, len(answers)]))
-
-
-def allowance(n_answers: int, level: float) -> float:
-    """Student's widening for a factor that rests on so few answers."""
-    tail = (1 + level) / 2
-    return float(stdtrit(constants.ERROR_PRIOR_ANSWERS + n_answers, tail) / ndtri(tail)) if n_answers else 1.0

@@ -1,16 +1,12 @@
 """The default regressor."""
 
-from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
-from array_api_compat import is_dask_array
 
-from ..core.backend import Array, double, like, to_numpy
-from ..errors import quoted
+from ..core.backend import double
 from ..methods.base import Regressor
 from ..methods.domains import Domains
-from ..methods.inputs import domain_numbers
 from ..steps import Double, PerDomain, Step, chain
 from . import constants
 from .answers.amounts import learn_amounts
@@ -19,14 +15,16 @@ from .answers.pool import Pool, principal_embedding
 from .corrected import CorrectedRows
 from .default import Default
 from .drift import Drift, find_drift
-from .intervals import Errors, allowance, growth, with_answers
+from .error_sizes import Errors
+from .fitted import FittedRegressor
+from .intervals import growth, held_out_errors, with_answers
 from .members import apply, blend
 from .regressors import Regressors
 from .sources import Sources
 from .target import Target
 
 
-class AutoRegressor(Regressor, Default):
+class AutoRegressor(FittedRegressor, Regressor, Default):
     """The default for amounts: raw features in, one output or several, and nothing to tune.
 
     A linear model, a kernel regression and boosted trees are averaged by their held-out errors on the source.
@@ -88,7 +86,7 @@ class AutoRegressor(Regressor, Default):
         self.source_scores_ = {
             m.name: score for m, score in zip(regressors.members, scores.tolist(), strict=True)
         }
-        self._errors = tuple(Errors.of(regressors))
+        self._errors = tuple(held_out_errors(regressors))
         return regressors, sources, constants.REGRESSION_ROWS
 
     def _adapt(self, domains: Domains, shared: Regressors, target: Target, kept: CorrectedRows) -> int | None:
@@ -149,40 +147,6 @@ class AutoRegressor(Regressor, Default):
         model._errors = tuple(
             errors._replace(least=np.where((learnt.answers < 0).any(0), -np.inf, errors.least))
         )
-
-    def predict_interval(self, X: Any, level: float = 0.9, sample_domain: Any = None) -> tuple[Array, Array]:
-        """`(low, high)` in the shape of `predict`, between which about this share of the true amounts lie."""
-        if not (isinstance(level, Real) and 0 < level < 1):
-            raise ValueError(f"level must be between 0 and 1, such as 0.9, but is {quoted(level)}.")
-        sample_domain = self._batches_of(X, sample_domain)
-        predicted = self.predict(X, sample_domain)
-        sizes = self._scales(predicted, sample_domain, float(level)) * self._error_record().size_at(
-            float(level)
-        )
-        columns = to_numpy(predicted).reshape(sizes.shape)
-        ends = np.maximum(columns - sizes, np.minimum(self._error_record().least, columns)), columns + sizes
-        low, high = (end.reshape(predicted.shape) for end in ends)
-        return (low, high) if is_dask_array(predicted) else (like(low, predicted), like(high, predicted))
-
-    def likely_errors(self, X: Any, count: int = 20) -> np.ndarray:
-        """(count, n_rows, n_outputs): sizes of error on these target rows, which are all equally likely."""
-        sizes = np.quantile(self._error_record().sizes, (np.arange(count) + 0.5) / count, axis=0)
-        return sizes[:, None] * np.asarray(self._scales(self.predict(X), self._batches_of(X, None), None))
-
-    def _error_record(self) -> Errors:
-        if not hasattr(self, "_errors"):
-            raise ValueError("This model was saved before unshift had `predict_interval`; fit it again.")
-        return Errors(*self._errors)
-
-    def _scales(self, predicted: Array, sample_domain: Any, level: float | None) -> Array:
-        """Each row's scale of error. With a `level`, it allows for how few answers that rests on."""
-        n_rows, errors = predicted.shape[0], self._error_record()
-        numbers, places = np.unique(domain_numbers(sample_domain, n_rows), return_inverse=True)
-        factors = np.ones(len(numbers))
-        for place in np.flatnonzero(numbers < 0):
-            evidence = self._copy_for(numbers[place]).evidence_
-            factors[place] = evidence["growth"] * (allowance(evidence["answers"], level) if level else 1)
-        return errors.scales(to_numpy(predicted).reshape(n_rows, -1)) * factors[places].reshape(-1, 1)
 
     def _details(self) -> list[str]:
         members = ", ".join(

@@ -14,7 +14,7 @@ from ..io.images import ImageReading
 from ..io.inputs import Input
 from ..io.options import ReadOptions
 from ..io.partitions import map_parts, parts_of
-from ..methods.base import Estimator
+from ..methods.fitted import Fitted
 from ..saving.file_model import FileModel
 from ..saving.naming import Naming
 from ..tables.encoder import Gaps
@@ -61,7 +61,7 @@ def _label_table(model: FileModel, encoder: ChunkEncoder, probabilities: bool, t
 
 def _input_for(estimator: Any, X: Any, device: str | None) -> Any:
     """scikit-learn's models stay on the CPU, and expect the names that they were fitted with."""
-    if device is not None and isinstance(estimator, Estimator):
+    if device is not None and isinstance(estimator, Fitted):
         return on_device(X, device)
     names = getattr(estimator, "feature_names_in_", None)
     return X if names is None or sparse.issparse(X) else pd.DataFrame(X, columns=names)

@@ -67,12 +67,12 @@ def predict(
     from ..io.outputs import check_output, write_output
     from ..io.partitions import cluster
     from ..io.results import with_blanks
-    from ..saving.models import load
+    from ..saving.models import read_model
     from ..saving.naming import Naming
     from .chunks import as_file_model
     from .labelling import Tally, label_file
 
-    fitted, rows = as_file_model(load(model)), Input.at(data)
+    fitted, rows = as_file_model(read_model(model, only_to_predict=True)), Input.at(data)
     check_outputs([output], [model, rows.path])
     check_output(output, rows)
     if encoder and isinstance(fitted.reading, ImageReading):

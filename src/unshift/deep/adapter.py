@@ -12,8 +12,9 @@ from torch import nn
 
 from ..core.backend import Array, to_device
 from ..core.progress import track
-from ..methods.base import Classifier, TakesAnswers, decisions
+from ..methods.base import Classifier, TakesAnswers
 from ..methods.domains import Domains
+from ..methods.fitted import decisions
 from ..methods.inputs import source_mask
 from ..methods.settings import check_choice, check_number
 from .losses import AdversarialLoss, CORALLoss, DynamicMMDLoss, HellingerLoss, MMDLoss

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from array_api_compat import is_dask_array, is_torch_array
 from scipy import sparse
-from sklearn.utils import check_array
 
 from ..core.backend import Array, dense, namespace, to_numpy
 from ..errors import listed
@@ -89,15 +88,24 @@ def _check_numeric(X: pd.DataFrame, name: str) -> None:
         )
 
 
+def _as_floats(X: Any, name: str) -> Array:
+    is_matrix = type(X) in (np.ndarray, sparse.csr_array) and X.ndim == 2 and X.shape[1] > 0
+    if is_matrix and X.dtype in (np.float64, np.float32):
+        return X
+    from sklearn.utils import check_array
+
+    # float16 is widened to float32; integers need float64 to stay exact.
+    kinds = [np.float32] if getattr(X, "dtype", None) == np.float16 else [np.float64, np.float32]
+    return check_array(X, "csr", dtype=kinds, ensure_all_finite=False, ensure_min_samples=0, input_name=name)
+
+
 def _float_rows(X: Any, name: str) -> Array:
     if not (is_torch_array(X) or is_dask_array(X)):
         columns = column_names(X)
         if columns is not None:
             _check_numeric(X, name)
             X = X.set_axis(range(X.shape[1]), axis=1)  # scikit-learn refuses names that repeat
-        # float16 is widened to float32; integers need float64 to stay exact.
-        kinds = [np.float32] if getattr(X, "dtype", None) == np.float16 else [np.float64, np.float32]
-        X = check_array(X, "csr", dtype=kinds, ensure_all_finite=False, ensure_min_samples=0, input_name=name)
+        X = _as_floats(X, name)
         if sparse.issparse(X):
             X = sparse.csr_array(X)
             if not X.has_canonical_format:

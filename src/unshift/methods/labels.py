@@ -4,7 +4,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from ..core.backend import to_numpy
 from ..tables.task import can_be_classes
@@ -33,6 +32,8 @@ def labelled_rows(y: Any) -> np.ndarray:
 
 def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
+    from sklearn.utils import column_or_1d
+
     y = column_or_1d(y, warn=True) if y.ndim != 1 else y
     if y.dtype == object and all(isinstance(label, Real) for label in y):
         y = np.array(y.tolist())

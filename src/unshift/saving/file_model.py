@@ -7,7 +7,6 @@ from inspect import signature
 from typing import Any, NoReturn
 
 import numpy as np
-from sklearn.base import clone
 
 from ..io.domains import Reading, feature_names
 from ..methods.annotated import is_annotated
@@ -93,6 +92,8 @@ class FileModel:
         return f"FileModel({self.estimator!r}, reading={self.reading!r}, label_names={self.label_names!r})"
 
     def __sklearn_clone__(self) -> Any:
+        from sklearn.base import clone
+
         return clone(self.estimator)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,17 +1,16 @@
 """`save` and `load`."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from ..errors import reading_as
 from ..io.files import check_input, check_outputs, whole_file
 from .archive import read_archive, write_archive
 from .objects import from_record, to_data
-from .records import map_records
+from .records import Record, map_records
+from .tags import FITTED_PATHS, PATHS
 from .version1 import upgrade
 
 
@@ -26,6 +25,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def write_model(model: Any, path: Path) -> None:
+    from sklearn.base import BaseEstimator
+    from sklearn.utils.validation import check_is_fitted
+
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     write_archive(to_data(model, type(model).__name__), path)
@@ -36,10 +38,21 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Raises `ValueError` if the file is damaged, is no model, or comes from a newer release.
     """
-    path = Path(path)
+    return read_model(Path(path))
+
+
+def read_model(path: Path, *, only_to_predict: bool = False) -> Any:
+    """With `only_to_predict`, a default comes without its fitting code, and so without scikit-learn."""
     check_input(path)
     with reading_as("an unshift model; it is damaged or something else", path):
         version, data = read_archive(path)
         if version == 1:
             data = map_records(upgrade, data)
-        return map_records(from_record, data)
+        paths = PATHS | FITTED_PATHS if only_to_predict and _is_default(data) else PATHS
+        return map_records(partial(from_record, paths=paths), data)
+
+
+def _is_default(data: Any) -> bool:
+    if isinstance(data, Record) and data.tag == "file-model":
+        data = data["estimator"]
+    return isinstance(data, Record) and data.tag in FITTED_PATHS

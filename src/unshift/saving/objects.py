@@ -64,11 +64,11 @@ def _is_estimator(tag: str) -> bool:
     return tag in ESTIMATORS or tag not in KINDS
 
 
-def from_record(record: Record) -> Any:
+def from_record(record: Record, paths: dict[str, str] = PATHS) -> Any:
     """The object that a record stands for, once those in its fields are made."""
     if record.tag not in PATHS:
         raise ValueError(f"it has the tag {quoted(record.tag)}, which unshift does not know")
-    kind = resolve_name(PATHS[record.tag])
+    kind = resolve_name(paths[record.tag])
     if _is_estimator(record.tag):
         return _estimator(kind, record)
     fields = {name: record[name] for name in KINDS[record.tag].fields.split()}

@@ -158,3 +158,8 @@ PATHS = {tag: f"unshift.{kind.path}" for tag, kind in KINDS.items()} | {
     for module, names in _SCIKIT_LEARN.items()
     for name in names.split()
 }
+# The defaults' bases, which can only predict.
+FITTED_PATHS = {
+    "AutoAdapter": "unshift.auto.fitted.FittedAdapter",
+    "AutoRegressor": "unshift.auto.fitted.FittedRegressor",
+}
