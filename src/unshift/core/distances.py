@@ -50,10 +50,13 @@ class Distance(NamedTuple):
         values, gradients = zip(*parts, strict=True)
         return sum(values), sum(gradients)
 
-    def conditional(self, rows: Array, n_source: int, labels: np.ndarray) -> tuple[Array, Array]:
+    def conditional(
+        self, rows: Array, n_source: int, labels: np.ndarray, shares: np.ndarray | None = None
+    ) -> tuple[Array, Array]:
         """The mean of the distances within the classes that have two rows or more on each side.
 
-        `labels` holds a code from 0 for each row, or −1 for a row that takes no part.
+        `labels` holds a code from 0 for each row, or −1 for a row that takes no part. For "mmd", the mean
+        may be weighted by the classes' `shares`.
         """
         xp, gradient = namespace(rows), namespace(rows).zeros_like(rows)
         order, counts = _shared_classes(labels, n_source)
@@ -61,6 +64,9 @@ class Distance(NamedTuple):
             return xp.sum(gradient), gradient
         if self.name == "mmd":  # all classes in one pass, since there may be hundreds of small ones
             gaps = np.repeat((np.array([1, -1]) / counts).ravel(), counts.ravel())
+            if shares is not None:
+                of_rows = shares[labels[order]]
+                gaps *= np.sqrt(of_rows / shares[np.unique(labels[order])].mean())
             value, gradient[order] = _gaussian_mmd(rows[order], gaps, self.gammas, labels[order])
         else:
             classes = zip(np.split(order, np.cumsum(counts.sum(axis=1))[:-1]), counts[:, 0], strict=True)
@@ -68,18 +74,32 @@ class Distance(NamedTuple):
             value, gradient[order] = sum(values), stack(gradients)
         return value / len(counts), gradient / len(counts)
 
-    def dynamic(self, rows: Array, n_source: int, labels: np.ndarray, mu: float) -> tuple[Array, Array]:
-        """(1 − μ) `marginal` + μ `conditional`."""
-        if mu == 0:
-            return self.marginal(rows, n_source)
-        within, within_gradient = self.conditional(rows, n_source, labels)
-        whole, whole_gradient = self.marginal(rows, n_source) if mu < 1 else (0, 0)
+    def dynamic(
+        self, rows: Array, n_source: int, labels: np.ndarray, mu: float, shares: np.ndarray | None = None
+    ) -> tuple[Array, Array]:
+        """(1 − μ) `marginal` + μ `conditional`. For "mmd", the source may be weighted to these `shares`."""
+        within, within_gradient = self.conditional(rows, n_source, labels, shares) if mu > 0 else (0, 0)
+        if mu == 1:
+            return within, within_gradient
+        if shares is None:
+            whole, whole_gradient = self.marginal(rows, n_source)
+        else:
+            whole, whole_gradient = _gaussian_mmd(rows, _gaps_under(shares, labels, n_source), self.gammas)
         return (1 - mu) * whole + mu * within, (1 - mu) * whole_gradient + mu * within_gradient
 
 
 def sample_gaps(n_source: int, n_target: int) -> np.ndarray:
     """e, the weights that take the source's mean less the target's."""
     return np.repeat([1 / n_source, -1 / n_target], [n_source, n_target])
+
+
+def _gaps_under(shares: np.ndarray, labels: np.ndarray, n_source: int) -> np.ndarray:
+    """`sample_gaps`, with the source's rows that have a class weighted to these shares, which are above 0."""
+    gaps = sample_gaps(n_source, len(labels) - n_source)
+    known = np.flatnonzero(labels[:n_source] >= 0)
+    weights = shares[labels[known]] / np.bincount(labels[known])[labels[known]]
+    gaps[known] = weights / weights.sum() * gaps[known].sum()
+    return gaps
 
 
 def _shared_classes(labels: np.ndarray, n_source: int) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ from ..methods.domains import Domains
 from ..methods.fitted import decisions
 from ..methods.inputs import source_mask
 from ..methods.settings import check_choice, check_number
+from .guide import guide_for
 from .losses import AdversarialLoss, CORALLoss, DynamicMMDLoss, HellingerLoss, MMDLoss
 from .network import Network, input_moments
 from .rows import as_rows, labels_of, split_domains
@@ -32,6 +33,8 @@ LOSSES: dict[str, tuple[Callable[[int], nn.Module], float]] = {
 }
 _RATES = (NEW_RATE, NEW_RATE / 10, NEW_RATE / 100)
 _ENOUGH_ROWS = 64
+# The default loss only watches for this share of the steps, up to so many.
+_WARM_UP_SHARE, _LONGEST_WARM_UP = 1 / 3, 200
 
 
 class DeepAdapter(TakesAnswers, Classifier):
@@ -40,7 +43,8 @@ class DeepAdapter(TakesAnswers, Classifier):
     `X` and `X_target` are arrays with two or more axes, tables, tensors or torch data sets. A data set's
     items are rows, or pairs (row, label), in which case `y` may be left out.
 
-    Alignment assumes that both domains have about the same mix of classes, and can do harm if they do not.
+    The default loss follows the target's mix of classes, and leaves a target of one class alone. The others
+    assume that the mix is unchanged, and can do harm if it is not.
 
     Parameters
     ----------
@@ -145,7 +149,11 @@ class DeepAdapter(TakesAnswers, Classifier):
         plan = self._choose_plan(network, domains)
         aligns = domains.adapting and self.loss is not None
         loss, weight = self._make_loss(network, domains) if aligns else (None, 0.0)
-        history = train(network, domains, plan, loss, weight)
+        guide = None
+        if self.loss == "dynamic" and isinstance(loss, DynamicMMDLoss):
+            loss.warm_up = min(int(_WARM_UP_SHARE * plan.n_steps), _LONGEST_WARM_UP)
+            guide = None if network.looks_up else guide_for(domains, len(self.classes_))
+        history = train(network, domains, plan, loss, weight, guide)
         if not np.isfinite(history).all():
             raise ValueError(
                 "Training gave NaN or infinity. Check the encoder's output, or lower learning_rate from "

@@ -16,13 +16,17 @@ from torch.autograd.function import once_differentiable
 
 from ..core.a_distance import AdaptiveFactor
 from ..core.backend import to_numpy
+from ..core.class_shares import counted_shares
 from ..core.distances import Distance
 from ..core.progress import reporting
 from ..core.subspaces import coordinates, principal_components
 from ..methods.settings import check_number
+from .mix import RunningMix, known_shares
 
 # μ is estimated from this many recent rows of each side, on this many directions, once in so many calls.
 _MU_ROWS, _MU_DIRECTIONS, _MU_PERIOD = 512, 20, 50
+# A small network's guesses take this many steps to show the mix of classes. Aligning earlier would fix them.
+_WARM_UP = 100
 _BANDWIDTHS = (0.5, 1.0, 2.0)
 
 
@@ -131,35 +135,54 @@ class DynamicMMDLoss(_DistanceLoss):
     Call it with the source's class codes, and the target's logits (or probabilities, or guessed codes). No
     gradient flows through the guess. A class with fewer than two rows on either side is left out.
 
-    With `mu="auto"`, MEDA's estimate is renewed from recent batches every 50 calls in training mode. `mu_`
-    is the value in use.
+    With `mu="auto"`, it adapts in training mode. MEDA's μ, in `mu_`, is renewed from recent batches every 50
+    calls. The source is weighted to the target's mix of classes, as the network guesses that over `warm_up`
+    calls before it is aligned. Until then, and for as long as most guesses go to one class, every call but
+    the first has a gradient of 0. A fixed `mu` gives the plain formula, which assumes an unchanged mix.
+
+    A `guide` is another model's probabilities for the same target rows, to be averaged with the logits'.
     """
 
     def __init__(
-        self, mu: float | Literal["auto"] = "auto", bandwidths: Sequence[float] = _BANDWIDTHS
+        self,
+        mu: float | Literal["auto"] = "auto",
+        bandwidths: Sequence[float] = _BANDWIDTHS,
+        warm_up: int = _WARM_UP,
     ) -> None:
         super().__init__("mmd", bandwidths)
-        self.mu = mu
+        self.mu, self.warm_up = mu, warm_up
         check_number(self, "mu", 0, 1, also=["auto"])
+        check_number(self, "warm_up", 0, whole=True)
         self.mu_ = 0.5 if mu == "auto" else float(mu)
+        self._mix = RunningMix()
         self._calls = 0
         self._recent: list[tuple[Tensor, np.ndarray, np.ndarray]] = []
 
     def forward(
-        self, source: Tensor, target: Tensor, source_labels: Any = None, target_logits: Any = None
+        self,
+        source: Tensor,
+        target: Tensor,
+        source_labels: Any = None,
+        target_logits: Any = None,
+        guide: Any = None,
     ) -> Tensor:
         rows, n_source = _pooled(source, target), len(source)
-        labels = np.concatenate(
-            [
-                _codes(source_labels, n_source, "source_labels"),
-                _codes(target_logits, len(target), "target_logits"),
-            ]
-        )
+        of_source = _codes(source_labels, n_source, "source_labels")
+        guesses, votes = _guesses(target_logits, guide, len(target))
+        labels = np.concatenate([of_source, guesses])
         if min(n_source, len(target)) < 2:
             return rows[:0].sum()
-        if self.mu == "auto" and self.training:
+        adapts = self.mu == "auto" and self.training
+        if adapts:
             self._watch(rows.detach(), labels, n_source)
-        return _ScaleFree.apply(rows, lambda z: self._distance.dynamic(z, n_source, labels, self.mu_), [])
+            self._mix.add(of_source, guesses, votes, self.warm_up)
+        shares = self._mix.shares(labels.max() + 1) if self._mix.is_aligning else None
+        measure = partial(
+            self._distance.dynamic, n_source=n_source, labels=labels, mu=self.mu_, shares=shares
+        )
+        value = _ScaleFree.apply(rows, measure, [])
+        waits = adapts and not self._mix.is_aligning and self._mix.n_batches > 1
+        return value.detach() + rows[:0].sum() if waits else value
 
     def _watch(self, rows: Tensor, labels: np.ndarray, n_source: int) -> None:
         self._calls += 1
@@ -180,11 +203,32 @@ class DynamicMMDLoss(_DistanceLoss):
                 labels[~is_source]
             )
 
-    def get_extra_state(self) -> float:
-        return self.mu_
+    def get_extra_state(self) -> dict[str, Any]:
+        return {"mu": self.mu_, **vars(self._mix), "sums": self._mix.sums.tolist()}
 
-    def set_extra_state(self, state: float) -> None:
-        self.mu_ = state if self.mu == "auto" else self.mu_
+    def set_extra_state(self, state: dict[str, Any] | float) -> None:
+        if self.mu != "auto":
+            return
+        if not isinstance(state, dict):  # a checkpoint from release 0.1 has μ alone
+            self.mu_ = state
+            return
+        self.mu_ = state["mu"]
+        self._mix = RunningMix(state["n_batches"], state["is_aligning"], np.array(state["sums"]))
+
+
+def _guesses(logits: Any, guide: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, and the classes' shares of the votes. A guide's count as far as it is sure."""
+    own = _codes(logits, n_rows, "target_logits")
+    if guide is None:
+        return own, known_shares(own)
+    guide, logits = np.asarray(to_numpy(guide), float), torch.as_tensor(logits)
+    if guide.shape != logits.shape or guide.ndim != 2:
+        raise ValueError(
+            f"guide has shape {guide.shape} and target_logits {tuple(logits.shape)}; they must match."
+        )
+    sureness = guide.max(1).mean()
+    votes = (known_shares(own, guide.shape[1]) + sureness * counted_shares(guide)) / (1 + sureness)
+    return np.argmax(to_numpy(logits.float().softmax(1)) + guide, axis=1), votes
 
 
 def _codes(values: Any, n_rows: int, name: str) -> np.ndarray:

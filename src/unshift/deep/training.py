@@ -56,9 +56,17 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 
 def train(
-    network: Network, domains: Domains, plan: Plan, loss: nn.Module | None = None, weight: float = 1.0
+    network: Network,
+    domains: Domains,
+    plan: Plan,
+    loss: nn.Module | None = None,
+    weight: float = 1.0,
+    guide: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Train with Adam. Returns the cross-entropy and the alignment loss at each step."""
+    """Train with Adam. Returns the cross-entropy and the alignment loss at each step.
+
+    The loss gets each batch's part of the `guide`, which has an entry for every target row.
+    """
     parts = [network.encoder, network.head, nn.Identity() if loss is None else loss]
     rates = [plan.learning_rate, NEW_RATE, _LOSS_RATE]
     real = not any(weights.is_complex() for weights in network.parameters())
@@ -79,13 +87,15 @@ def train(
         rows, codes, n = next(labelled)
         labels = torch.as_tensor(codes, device=history.device)
         if loss is not None:  # in one batch, so that batch normalisation learns what it will use to predict
-            rows = torch.cat([rows, domains.target.read(next(targets)).to(rows.device)])
+            picked = next(targets)
+            rows = torch.cat([rows, domains.target.read(picked).to(rows.device)])
         features = network.features(rows)
         logits = network.head(features)
         error = nn.functional.cross_entropy(logits[: len(labels)], labels)
         gap = error.new_zeros(())
         if loss is not None:
-            gap = loss(features[:n], features[len(labels) :], labels[:n], logits[len(labels) :])
+            guidance = {} if guide is None else {"guide": guide[picked]}
+            gap = loss(features[:n], features[len(labels) :], labels[:n], logits[len(labels) :], **guidance)
         # Features without class information are the easiest to align, so the weight must be earned.
         skill = (1 - error.detach() / guessing).clamp(min=0)
         optimiser.zero_grad()
