@@ -9,11 +9,11 @@ from sklearn.linear_model import LogisticRegression
 
 import unshift
 from unshift import CORAL, DME, GFK, KMM, MEDA, TCA, AdaptedClassifier, AdaptedRegressor, distances
+from unshift.auto.preparation import Preparation
 from unshift.cli import main
 from unshift.core.backend import to_numpy
 from unshift.core.rows import moments, unit_rows
 from unshift.core.subspaces import principal_components
-from unshift.methods.preparation import Preparation
 
 torch = pytest.importorskip("torch")
 deep = pytest.importorskip("unshift.deep")

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import unshift
 from unshift import GFK, MEDA, AdaptedClassifier, AdaptedRegressor
-from unshift.methods.preparation import Preparation
+from unshift.auto.preparation import Preparation
 
 ADAPTERS = ["DME", "GFK", "TCA", "SubspaceAlignment", "CORAL", "KMM"]
 NAMES = ["MEDA", "AutoAdapter", *ADAPTERS]

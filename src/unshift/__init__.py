@@ -7,6 +7,7 @@ from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .auto.adapter import AutoAdapter as AutoAdapter
+    from .auto.preparation import Preparation as Preparation
     from .auto.regression import AutoRegressor as AutoRegressor
     from .diagnosis.diagnose import diagnose as diagnose
     from .methods.adapted import AdaptedClassifier as AdaptedClassifier
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from .methods.gfk import GFK as GFK
     from .methods.kmm import KMM as KMM
     from .methods.meda import MEDA as MEDA
-    from .methods.preparation import Preparation as Preparation
     from .methods.scoring import SourceScorer as SourceScorer
     from .methods.subspace_alignment import SubspaceAlignment as SubspaceAlignment
     from .methods.tca import TCA as TCA
@@ -35,7 +35,7 @@ _HOMES = {
     "SubspaceAlignment": "methods.subspace_alignment",
     "CORAL": "methods.coral",
     "KMM": "methods.kmm",
-    "Preparation": "methods.preparation",
+    "Preparation": "auto.preparation",
     "AdaptedClassifier": "methods.adapted",
     "AdaptedRegressor": "methods.adapted",
     "SourceScorer": "methods.scoring",

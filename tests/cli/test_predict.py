@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -185,3 +187,17 @@ def test_texts_drift_only_if_their_words_change(unshift, new_words):
     assert unshift("adapt old.csv new.csv --method coral -o first.csv --save model.unshift").status == 0
     summary = json.loads(unshift("predict model.unshift later.csv -o out.csv --json").out)
     assert summary["drifted"] is bool(new_words)
+
+
+@pytest.mark.parametrize("options", ["--label kind --unknown other", "--label x0 --drop kind"])
+def test_a_default_predicts_without_scikit_learn(options, unshift, tables):
+    assert (
+        unshift(f"adapt old.csv scored.csv {options} --probabilities -o first.csv --save m.unshift").status
+        == 0
+    )
+    line = ["predict", "m.unshift", "scored.csv", "--probabilities", "-o", "again.csv"]
+    script = (
+        f"import sys; sys.modules['sklearn'] = None; from unshift.cli import main; sys.exit(main({line}))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("first.csv"))

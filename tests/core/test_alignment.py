@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from unshift.core.alignment import AlignedRidge, mean_gaps
@@ -27,11 +28,14 @@ def dense_scores(kernel, labels, guess, laplacian, mu, weights):
 
 @pytest.mark.parametrize(("mu", "classes"), [(0, 3), (0.4, 3), (1, 3), (0.4, 50)])
 @pytest.mark.parametrize(("name", "n_landmarks"), [("rbf", None), ("linear", None), ("poly", 80)])
-def test_every_round_equals_the_dense_formula(asarray, shifted, mu, classes, name, n_landmarks):
+@pytest.mark.parametrize("links_source", [True, False])
+def test_every_round_equals_the_dense_formula(asarray, shifted, mu, classes, name, n_landmarks, links_source):
     """The quadratic kernel has rank 28 here, so its landmarks lose nothing."""
     X, labels, X_target, truth = shifted(70, 6, classes, target_rows=50, separation=1)
     rows, kernel = normalize(np.r_[X, X_target]), Kernel(name, 0.5)
     laplacian, weights = normalised_laplacian(neighbour_graph(rows, 5)), np.linspace(0.5, 2, 70)
+    if not links_source:
+        laplacian = sparse.block_diag([sparse.csr_array((70, 70)), laplacian[70:, 70:]], "csr")
     options = {"n_landmarks": n_landmarks, "source_weights": weights}
     model = AlignedRidge(asarray(rows), labels, kernel, laplacian, 0.1, **options)
     for guess in (truth, np.minimum(truth, 1)):  # the second guess lacks a class

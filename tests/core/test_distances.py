@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 
 from unshift.core.bandwidths import terrell_variance
@@ -90,3 +91,18 @@ def test_degenerate_samples_stay_finite(name, rows, n_source, asarray):
 
 def test_terrell_variance_is_the_published_constant_in_one_dimension():
     assert terrell_variance(1000, 1) ** 0.5 == pytest.approx(1.144 * 1000**-0.2, rel=1e-3)
+
+
+def test_shares_weigh_the_source_as_repeating_its_rows_would_and_have_the_right_gradient():
+    rows, labels, distance = samples(12, 9), np.arange(21) % 3, Distance()
+    shares = np.array([0.5, 0.25, 0.25])
+    repeated = np.r_[rows[:12:3], rows]
+    assert distance.dynamic(rows, 12, labels, 0, shares)[0] == pytest.approx(
+        distance.marginal(repeated, 16)[0]
+    )
+    within = [distance.marginal(rows[labels == code], 4)[0] for code in range(3)]
+    assert distance.dynamic(rows, 12, labels, 1, shares)[0] == pytest.approx(shares @ within)
+    numeric = approx_fprime(
+        rows.ravel(), lambda z: distance.dynamic(z.reshape(21, 3), 12, labels, 0.4, shares)[0]
+    )
+    assert distance.dynamic(rows, 12, labels, 0.4, shares)[1].ravel() == pytest.approx(numeric, abs=1e-6)

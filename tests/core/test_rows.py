@@ -28,3 +28,14 @@ def test_sparse_equals_dense():
     thin = sparse.csr_array(X)
     for function in (unit_rows, signed_root, lambda A: project(A, X[0], X[:2].T), lambda A: moments(A)[1:]):
         assert_allclose(dense(function(thin)), function(X), atol=1e-12)
+
+
+def test_sparse_moments_survive_a_full_column_with_a_large_offset():
+    rows = X + np.array([1e9, 0, 0, 0, 0, 0])
+    assert_allclose(moments(sparse.csr_array(rows)).variance, X.var(0))
+
+
+def test_sorting_a_result_leaves_unsorted_sparse_rows_as_they_were():
+    rows = sparse.csr_array(X)[:, ::-1]
+    signed_root(rows).sort_indices()
+    assert_allclose(rows.toarray(), X[:, ::-1])

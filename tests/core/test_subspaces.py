@@ -77,3 +77,8 @@ def test_flow_into_a_part_of_the_same_subspace_stays_put(kept):
     whole = basis(10, 4, 0)
     for flow in (geodesic_flow(whole, whole[:, :kept]), geodesic_flow(whole[:, :kept], whole)):
         assert_allclose(flow @ flow.T, whole @ whole.T, atol=1e-7)
+
+
+def test_iteration_that_starts_on_a_sample_of_many_rows_is_still_exact(rng):
+    X = rng.standard_normal((9000, 60)) * np.r_[9, 7, 5, np.ones(57)]
+    assert_matches_svd(principal_components(X, 3, exact_size=10), X, 3)

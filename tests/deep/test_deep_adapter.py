@@ -211,7 +211,7 @@ def test_progress(data):
     X, y, X_target, _ = data
     heard = []
     with reporting(lambda *report: heard.append(report)):
-        quick(n_steps=60, learning_rate="auto").fit(X, y, X_target)
+        quick(loss="mmd", n_steps=60, learning_rate="auto").fit(X, y, X_target)
     assert [report for report in heard if report[1] == report[2]] == [
         ("Choosing settings", 3, 3),
         ("Training", 60, 60),
@@ -261,3 +261,15 @@ def test_answers_teach_a_class_that_the_source_lacks(loss, shifted):
         X[y != 1], y[y != 1], X_target=X_target, y_target=known
     )
     assert model.score(X_target[24:], y_target[24:]) > 0.9
+
+
+@pytest.mark.parametrize("shares", [(0.85, 0.15), (1, 0)])
+def test_the_default_does_no_harm_when_the_mix_changes(shares, blobs):
+    (X, y), (X_target, y_target) = blobs(200, 1, (0.5, 0.5), 0.2, 200), blobs(300, 2, shares, 0.2, 200)
+    torch.manual_seed(0)
+    encoder = torch.nn.Sequential(torch.nn.Linear(200, 16), torch.nn.ReLU())
+    plain, default, unguarded = (
+        deep.DeepAdapter(encoder, loss).fit(X, y, X_target=X_target).score(X_target, y_target)
+        for loss in (None, "dynamic", deep.DynamicMMDLoss(mu=0.5))
+    )
+    assert unguarded < plain - 0.05 < plain - 0.02 < default

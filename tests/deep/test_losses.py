@@ -158,3 +158,57 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def guessed_batches(shares, seed=0):
+    """Without end: both domains have the same three clusters, the target in these shares, guessed rightly."""
+    rng = np.random.default_rng(seed)
+    while True:
+        labels, guesses = np.arange(90) % 3, rng.choice(3, 90, p=shares)
+        source, target = (
+            torch.tensor(4 * np.eye(3)[codes] + rng.standard_normal((90, 3)), requires_grad=True)
+            for codes in (labels, guesses)
+        )
+        yield source, target, torch.tensor(labels), target.detach() + 20 * torch.eye(3)[guesses]
+
+
+def pulls(loss, batch):
+    loss(*batch).backward()
+    return bool(batch[1].grad.any())
+
+
+def test_the_dynamic_loss_watches_first_and_then_sees_no_gap_in_a_changed_mix():
+    loss, batches = deep.DynamicMMDLoss(warm_up=20), guessed_batches([0.55, 0.45, 0])
+    assert [pulls(loss, next(batches)) for _ in range(22)] == [True] + [False] * 19 + [True] * 2
+    batch = next(batches)
+    assert loss(*batch) < 0.5 * deep.DynamicMMDLoss(loss.mu_)(*batch)
+
+
+def test_the_dynamic_loss_leaves_a_target_of_one_class_alone():
+    loss, batches = deep.DynamicMMDLoss(warm_up=5), guessed_batches([0.9, 0.05, 0.05])
+    assert not any([pulls(loss, next(batches)) for _ in range(30)][1:])
+
+
+def test_the_dynamic_loss_resumes_from_a_checkpoint(tmp_path):
+    loss, resumed, batches = (
+        deep.DynamicMMDLoss(warm_up=5),
+        deep.DynamicMMDLoss(),
+        guessed_batches([0.5, 0.5, 0]),
+    )
+    for _ in range(10):
+        loss(*next(batches))
+    torch.save(loss.state_dict(), tmp_path / "loss.pt")
+    resumed.load_state_dict(torch.load(tmp_path / "loss.pt", weights_only=True))
+    batch = next(batches)
+    assert resumed(*batch).item() == pytest.approx(loss(*batch).item())
+    resumed.load_state_dict({"_extra_state": 0.25})
+    assert resumed.mu_ == 0.25
+
+
+def test_a_sure_guide_overrules_unsure_logits():
+    source, target, labels, logits = next(guessed_batches([1 / 3] * 3))
+    loss = deep.DynamicMMDLoss(1)
+    guided = loss(source, target, labels, 0.01 * logits.roll(1, 1), guide=logits.softmax(1))
+    assert guided.item() == pytest.approx(loss(source, target, labels, logits).item())
+    with pytest.raises(ValueError, match="guide has shape"):
+        loss(source, target, labels, logits, guide=logits[:, :2])

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from unshift import GFK, KMM, MEDA, AdaptedClassifier, AdaptedRegressor, diagnose
+from unshift.auto.preparation import PREPARATIONS, Preparation
 from unshift.methods.linear import LogisticClassifier, RidgeRegressor
-from unshift.methods.preparation import PREPARATIONS, Preparation
 from unshift.methods.source_only import SourceOnlyClassifier, SourceOnlyRegressor
 
 
@@ -28,7 +28,7 @@ def test_equals_the_two_steps_taken_by_hand(shifted):
 def test_one_of_ours_gets_the_adapted_target(shifted):
     X, y, X_target, _ = shifted(separation=0.5)
     model, first = AdaptedClassifier(Preparation(), MEDA()).fit(X, y, X_target=X_target), Preparation()
-    source, target = first.fit_transform(X, X_target=X_target), first.transform(X_target)
+    source, target = first.fit_transform(X, y, X_target=X_target), first.transform(X_target)
     assert_allclose(model.predict_proba(X_target), MEDA().fit(source, y, target).predict_proba(target))
 
 

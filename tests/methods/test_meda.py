@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
 from unshift import GFK, MEDA, AdaptedClassifier
-from unshift.methods.preparation import Preparation
+from unshift.auto.preparation import Preparation
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])

@@ -290,3 +290,8 @@ SETTLED_CHANGES = 4e-4
 MERIT_MARGIN, MERIT_DECAY = 0.04, 0.05
 # The other members keep the rest, which holds a batch of one class together.
 MOST_ALIGNER_WEIGHT = 0.9
+
+# The named methods' preparation
+
+# It is chosen on this many rows of each domain.
+RECIPE_ROWS = 2000

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize, scale
 
+from ..auto.preparation import PREPARATIONS, Preparation
 from ..core.backend import dense
 from ..core.progress import track
 from ..datasets import CREDITS, DatasetUnavailable, Task, tasks
@@ -17,7 +18,6 @@ from ..datasets.sets import OFFICE
 from ..errors import InputError, quoted
 from ..io.options import ReadOptions
 from ..io.pairs import read_domains
-from ..methods.preparation import PREPARATIONS, Preparation
 from .choices import chosen
 from .results import Results, Table
 
@@ -72,7 +72,7 @@ def _prepared(task: Task, how: str) -> Task:
     if how == "histogram" and not sparse.issparse(task.X):
         return task.prepared(_histogram)  # to the letter: `Preparation` would shrink a small target
     preparation = Preparation(how)
-    X = preparation.fit_transform(task.X, X_target=task.X_target)
+    X = preparation.fit_transform(task.X, task.y, X_target=task.X_target)
     return task._replace(X=X, X_target=preparation.transform(task.X_target))
 
 

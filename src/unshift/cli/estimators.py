@@ -62,9 +62,9 @@ class Recipe:
 
 def build(recipe: Recipe, task: Task) -> tuple[Any, str | None]:
     """The unfitted estimator, and the name of the preparation inside it if it has one."""
+    from ..auto.preparation import PREPARATIONS, Preparation
     from ..methods.adapted import AdaptedClassifier, AdaptedRegressor
     from ..methods.base import Predictor
-    from ..methods.preparation import PREPARATIONS, Preparation
 
     method, prepare = recipe.method, recipe.prepare
     if (path := METHODS[method][task == "regression"]) is None:

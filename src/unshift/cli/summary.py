@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..auto.default import Default
+from ..auto.preparation import PREPARATIONS
 from ..diagnosis.accuracy import class_codes
 from ..diagnosis.measured import measure_classes
 from ..diagnosis.summary import class_lines
 from ..errors import counted, quoted
 from ..io.domains import Domains
 from ..io.labels import Labels
-from ..methods.preparation import PREPARATIONS
 from ..saving.file_model import FileModel
 from .scores import Score
 

@@ -137,7 +137,7 @@ class DynamicMMDLoss(_DistanceLoss):
 
     With `mu="auto"`, it adapts in training mode. MEDA's μ, in `mu_`, is renewed from recent batches every 50
     calls. The source is weighted to the target's mix of classes, as the network guesses that over `warm_up`
-    calls before it is aligned. Until then, and for as long as most guesses go to one class, every call but
+    batches before it is aligned. Until then, and for as long as most guesses go to one class, every batch but
     the first has a gradient of 0. A fixed `mu` gives the plain formula, which assumes an unchanged mix.
 
     A `guide` is another model's probabilities for the same target rows, to be averaged with the logits'.
@@ -155,6 +155,7 @@ class DynamicMMDLoss(_DistanceLoss):
         check_number(self, "warm_up", 0, whole=True)
         self.mu_ = 0.5 if mu == "auto" else float(mu)
         self._mix = RunningMix()
+        self._last_logits = np.zeros(0)
         self._calls = 0
         self._recent: list[tuple[Tensor, np.ndarray, np.ndarray]] = []
 
@@ -175,6 +176,7 @@ class DynamicMMDLoss(_DistanceLoss):
         adapts = self.mu == "auto" and self.training
         if adapts:
             self._watch(rows.detach(), labels, n_source)
+        if adapts and self._is_new(target_logits):
             self._mix.add(of_source, guesses, votes, self.warm_up)
         shares = self._mix.shares(labels.max() + 1) if self._mix.is_aligning else None
         measure = partial(
@@ -183,6 +185,11 @@ class DynamicMMDLoss(_DistanceLoss):
         value = _ScaleFree.apply(rows, measure, [])
         waits = adapts and not self._mix.is_aligning and self._mix.n_batches > 1
         return value.detach() + rows[:0].sum() if waits else value
+
+    def _is_new(self, logits: Any) -> bool:
+        """A second call on one batch, as for another layer, tells nothing more about the mix."""
+        last, self._last_logits = self._last_logits, to_numpy(torch.as_tensor(logits).float()).copy()
+        return self._last_logits.ndim == 1 or not np.array_equal(last, self._last_logits)
 
     def _watch(self, rows: Tensor, labels: np.ndarray, n_source: int) -> None:
         self._calls += 1

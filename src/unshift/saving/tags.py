@@ -121,7 +121,7 @@ ESTIMATORS = {
         f"gamma max_weight ridge max_iter tol {_APPROXIMATION}",
         f"{_FITTED} weights_ n_iter_",
     ),
-    "Preparation": Kind("methods.preparation.Preparation", "how", f"{_FITTED} means_ spreads_ directions_"),
+    "Preparation": Kind("auto.preparation.Preparation", "how", f"{_FITTED} means_ spreads_ directions_"),
     "AdaptedClassifier": Kind(
         "methods.adapted.AdaptedClassifier", "adapter estimator", f"{_CLASSIFIER} adapter_ estimator_"
     ),

@@ -8,12 +8,12 @@ import numpy as np
 
 import unshift
 
+from ...auto.preparation import Preparation
 from ...core.blocks import on_rows
 from ...core.progress import track
 from ...datasets import CREDITS, Task
 from ...diagnosis.trust import GOOD_ACCURACY
 from ...diagnosis.two_sample import LEVEL, shift_test
-from ...methods.preparation import Preparation
 from ..choices import chosen
 from ..results import Results, Row, Table
 from ..scenarios import AMOUNT_KINDS, CLASS_KINDS, FAMILIES, SCENARIOS, by_kind, families
