@@ -10,6 +10,8 @@ from .rows import scale_rows, squared_lengths
 
 # Among more rows than this, neighbours are sought within random groups, which keeps the cost linear.
 GROUP_ROWS = 8192
+# Each block of queries reads all the rows again, so it has at least this many.
+_QUERY_ROWS = 256
 # In a mutual graph, against 1 for a link both ways. One-way links tend to lead to a hub or an outlier.
 _ONE_WAY_WEIGHT = 0.2
 # A row's link to itself keeps two rows from swapping their labels every round.
@@ -28,7 +30,7 @@ def nearest(queries: Array, rows: Array, count: int) -> tuple[np.ndarray, np.nda
     For unit rows these are the nearest by cosine. Both results are NumPy, (n_queries, count).
     """
     xp, count, found = namespace(queries), min(count, rows.shape[0]), []
-    for block in track(row_slices(queries, rows.shape[0]), "Finding neighbours"):
+    for block in track(row_slices(queries, rows.shape[0], _QUERY_ROWS), "Finding neighbours"):
         products = _inner_products(queries[block], rows)
         if count == 1:
             best = xp.argmax(products, axis=1, keepdims=True)
