@@ -77,3 +77,9 @@ def test_a_stopped_peer_is_spared_larger_data(monkeypatch):
 def test_impossible_shapes_are_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         tables("scale", **options)
+
+
+def test_the_table_of_cells():
+    (table,) = tables("cells", rows=[600])
+    distinct, close = (row["unshift (%)"] for row in table.rows)
+    assert distinct > 95 > close > 100 / 12

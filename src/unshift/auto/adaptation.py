@@ -21,7 +21,7 @@ from .voting import Vote
 
 
 class Adaptation:
-    """Runs the stages in order. `shift` is "auto", "measurement" or "population".
+    """Weighs the evidence, and `complete` runs the other stages. `shift` is as in `AutoAdapter`.
 
     Attributes
     ----------
@@ -58,12 +58,20 @@ class Adaptation:
             wide, self.clustered = self._link_target()
             self._estimate_mix()
             self._weigh_evidence(wide, self.clustered, is_told=shift == "measurement")
-            if self._needs_aligning():
-                self._align()
-            else:
-                self._aligned_share = 0.0
+
+    @property
+    def finds_change(self) -> bool:
+        """Whether the evidence is that the measuring changed."""
+        return bool(self._target.converted) or max(self.corrected_share, self._aligned_share) >= 0.5
+
+    def complete(self) -> None:
+        """Align, as far as the evidence asks for that, and vote."""
+        if self._needs_aligning():
+            self._align()
+        else:
+            self._aligned_share = 0.0
         vote, self.probabilities = self._vote()
-        self.step = chain(target.conversion, vote)
+        self.step = chain(self._target.conversion, vote)
 
     @property
     def adapted_share(self) -> float:

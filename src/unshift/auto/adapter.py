@@ -121,6 +121,7 @@ class AutoAdapter(FittedAdapter, Classifier, Default):
         adaptation, step = None, unadapted
         if domains.adapting and self.shift != "none":
             adaptation = Adaptation(shared, target.usual_part(source), self.shift)
+            adaptation.complete()
             step = adaptation.step
             after = adaptation.probabilities if target.is_usual.all() else apply(step, target.given)
         self.steps_ = PerDomain(unadapted, step)

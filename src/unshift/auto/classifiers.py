@@ -27,7 +27,7 @@ class Classifiers:
     members, weights
     """
 
-    def __init__(self, source: Source, classes: np.ndarray, estimator: Any) -> None:
+    def __init__(self, source: Source, classes: np.ndarray, estimator: Any, with_trees: bool = True) -> None:
         self.source = source
         self.plain = Viewed(View(PLAIN, chain()), source.rows, source.labels)
         self._linear = fit_on_components(source)
@@ -40,7 +40,7 @@ class Classifiers:
         ]
 
         best_linear = min(self._linear_members(), key=self._error)
-        self._others = trees.fit_trees(source, best_linear)
+        self._others = trees.fit_trees(source, best_linear) if with_trees else []
         if estimator is not None:
             self._others.append(fit_own_model(estimator, source, classes[source.y], chain()))
         self._weigh()

@@ -14,8 +14,12 @@ from ..methods.labels import encode_classes
 from ..methods.views import Viewed, choose_views
 from ..steps import Step, UnitLength
 from . import constants
-from .adapter import AutoAdapter
+from .adaptation import Adaptation
+from .classifiers import Classifiers
+from .groundwork import Groundwork
 from .neighbours import purity
+from .source import Source
+from .target import Target
 
 
 class Recipe(NamedTuple):
@@ -44,7 +48,16 @@ def choose_recipe(domains: Domains) -> Recipe:
         return Recipe("unit", UnitLength())
     viewed = views[best]
     if domains.adapting:
-        default = AutoAdapter().fit(source, labels, X_target=target)
-        if default.shift_ == "measurement":
-            return Recipe(viewed.view.name, viewed.view.read, viewed.own_scalers(default.class_shares_))
+        evidence = _evidence(Domains(source, labels, target))
+        if evidence.finds_change:
+            return Recipe(viewed.view.name, viewed.view.read, viewed.own_scalers(evidence.shares))
     return Recipe(viewed.view.name, viewed.view.read, (viewed.pooled_scaler(),) * 2)
+
+
+def _evidence(domains: Domains) -> Adaptation:
+    """The default's, from its linear members alone, which take a fraction of its time."""
+    source = Source(domains, len(domains.y))
+    classifiers = Classifiers(source, np.unique(domains.y), None, with_trees=False)
+    target = Target(domains.target, source, constants.RECIPE_ROWS, may_correct=True, prior=None)
+    groundwork = Groundwork(classifiers, domains, n_batches=1, expects_change=False)
+    return Adaptation(groundwork, target.usual_part(source), "auto")
