@@ -55,3 +55,13 @@ def test_a_linear_model_that_starts_from_a_sample_ends_where_a_full_one_does(blo
     full = fit_on_components(source).held_out
     monkeypatch.setattr(constants, "STARTING_ROWS", 400)
     assert_allclose(fit_on_components(source).held_out, full, atol=0.03)
+
+
+def test_no_aligners_where_the_leading_components_lose_the_classes(rng):
+    y = np.arange(2400) % 2
+    X = rng.standard_normal((2400, 80)) @ rng.standard_normal((80, 300)) / 9
+    X[:, :2] = y[:, None] + 0.4 * rng.standard_normal((2400, 2))
+    X[:, 1] = X[:, 0] - y + 0.1 * rng.standard_normal(2400)
+    model = AutoAdapter().fit(X[:1200], y[:1200], X_target=X[1200:] + 1)
+    assert not any(name.startswith("aligner") for name in model.weights_)
+    assert model.score(X[1200:] + 1, y[1200:]) > 0.95

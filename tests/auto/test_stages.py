@@ -14,7 +14,7 @@ from unshift.datasets import Task
 NEVER = (1e8, 1e9)
 # What to replace, below unshift.auto, and with what.
 SWITCHES = {
-    "aligners": ("adaptation.Adaptation._align", lambda self: None),
+    "aligners": ("adaptation.Adaptation._align", lambda *_: None),
     "coarse phase": ("aligners.COARSE", constants.COARSE._replace(graph_weight=0, max_rounds=0)),
     "fine phase": ("aligners.FINE", constants.FINE._replace(max_rounds=1)),
     "aligners' merits": ("constants.MERIT_MARGIN", 1),

@@ -14,6 +14,7 @@ from .class_mix import Mix, unanimity
 from .comparison import Comparison
 from .evidence import brought_back, ramp
 from .groundwork import Groundwork
+from .logistic import linear_accuracy
 from .members import PLAIN, Correction, apply, blend
 from .neighbours import Neighbours, link_target, purer_neighbours, purest_view
 from .target import Target
@@ -66,8 +67,9 @@ class Adaptation:
 
     def complete(self) -> None:
         """Align, as far as the evidence asks for that, and vote."""
-        if self._needs_aligning():
-            self._align()
+        embedded = self._embed() if self._needs_aligning() else []
+        if embedded and self._keeps_classes_apart(embedded):
+            self._align(embedded)
         else:
             self._aligned_share = 0.0
         vote, self.probabilities = self._vote()
@@ -157,13 +159,25 @@ class Adaptation:
         vote = self.classifiers.vote(self.correction, self._after)
         return not self._is_sure(apply(vote, take_rows(self._target.whole_rows, self._counted)))
 
-    def _align(self) -> None:
+    def _embed(self) -> list[Embedded]:
         source, rows = self._groundwork.aligned_source, self._target.rows
         views = [Viewed(view, source.rows, source.labels, rows) for view in choose_views(source.rows, rows)]
-        embedded = [
+        return [
             Embedded(viewed, source.labels, source.weights, self.shares)
             for viewed in track(views, "Embedding")
         ]
+
+    def _keeps_classes_apart(self, embedded: list[Embedded]) -> bool:
+        """False where a large target's aligners would plainly earn too little of the vote for their time."""
+        if not (self._is_large and self.corrected_share >= 0.5):
+            return True
+        source = self._groundwork.aligned_source
+        on_components = max(linear_accuracy(source, each.points[: len(source.y)]) for each in embedded)
+        on_columns = max(model.accuracy for model in self.classifiers.unit_row_models)
+        return on_components > on_columns - constants.MOST_LOST_ACCURACY
+
+    def _align(self, embedded: list[Embedded]) -> None:
+        source = self._groundwork.aligned_source
         if purer := purer_neighbours([each.points for each in embedded], source, self.purity):
             self._neighbours = purer
         elif self._neighbours is None or self._is_large:

@@ -99,6 +99,21 @@ def fit_on_components(source: Source) -> Member:
     return Member("linear model", held_out, step, is_linear=True)
 
 
+def _fit_on_unit_rows(source: Source, rows: Array, start: np.ndarray | None = None) -> _Fit:
+    """A model for each fold, with all classes treated alike."""
+    weights = np.zeros(source.held_out.training.shape)
+    for fold, kept in enumerate(source.held_out.training):
+        weights[fold, kept] = balancing_weights(source.labels[kept], source.weights[kept])
+    penalties = np.full(rows.shape[1], 1 / (constants.UNIT_ROW_STRENGTH * len(source.y)))
+    return _fit(source, rows, weights, penalties, start)
+
+
+def linear_accuracy(source: Source, points: np.ndarray) -> float:
+    """The held-out balanced accuracy of such a model on these unit rows."""
+    scores = _fit_on_unit_rows(source, points).held_out_scores
+    return balanced_accuracy(scores, source.labels[source.held_out.rows])
+
+
 class UnitRowModel:
     """Logistic regression on rows of unit length in one view, with all classes treated alike.
 
@@ -113,16 +128,13 @@ class UnitRowModel:
         self.viewed = viewed
         self._scaler = viewed.pooled_scaler()
         rows = scaled_rows(viewed.source, self._scaler)
-        weights = np.zeros(source.held_out.training.shape)
-        for fold, kept in enumerate(source.held_out.training):
-            weights[fold, kept] = balancing_weights(source.labels[kept], source.weights[kept])
-        penalties = np.full(rows.shape[1], 1 / (constants.UNIT_ROW_STRENGTH * len(source.y)))
         start = earlier._flat if earlier is not None and source.is_costly else None
-        coef, intercepts, scores, self._flat = _fit(source, rows, weights, penalties, start)
+        coef, intercepts, scores, self._flat = _fit_on_unit_rows(source, rows, start)
         sharpness = source.held_out.sharpness(scores)
         self._coef = single(sharpness * coef.mean(0))
         self._intercept = sharpness * intercepts.mean(0)
         self.held_out_scores = sharpness * scores
+        self.accuracy = balanced_accuracy(scores, source.labels[source.held_out.rows])
 
     def scores(self, correction: Correction) -> Step:
         """Under equal class shares, for rows that are already in the view."""
@@ -131,9 +143,8 @@ class UnitRowModel:
 
     def spread(self, scores: np.ndarray) -> float:
         """How far apart these rows' class scores lie, over the source's; 1 if the scores tell nothing."""
-        held_out, chance = self._source.held_out, 1 / len(self._source.shares)
-        accuracy = balanced_accuracy(self.held_out_scores, self._source.labels[held_out.rows])
-        if (accuracy - chance) / (1 - chance) < constants.LEAST_SKILL:
+        chance = 1 / len(self._source.shares)
+        if (self.accuracy - chance) / (1 - chance) < constants.LEAST_SKILL:
             return 1.0
         return float(scores.std(axis=1).mean() / self.held_out_scores.std(axis=1).mean())
 
