@@ -143,3 +143,24 @@ def test_an_empty_dask_chunk_is_passed_over(shifted):
     model = AutoAdapter(unknown=-1).fit(X, y, X_target=rows)
     assert_array_equal(model.predict(rows), model.predict(X_target))
     assert_allclose(model.novelty(rows), model.novelty(X_target), rtol=1e-4)
+
+
+def test_answers_make_no_other_row_unfamiliar(cells):
+    X, y, X_target, truth = cells
+    X_target, truth = X_target[truth < 3], truth[truth < 3]
+    answers = np.where(np.arange(len(truth)) < 30, truth, None)
+    model = AutoAdapter().fit(X, y, X_target=X_target, y_target=answers)
+    before, after = model.unanswered_.novelty(X_target), model.novelty(X_target)
+    assert np.all(after <= before + 0.02)
+
+
+def test_new_cells_count_for_no_known_class_in_the_verdict(cells):
+    X, y, X_target, truth = cells
+    kept = (truth > 2) | (np.arange(250) < 100)
+    plain = diagnose(X, y, X_target[kept])
+    assert plain.commonest.target < 0.4
+    assert "`--unknown LABEL` marks them" in plain.verdict
+    model = AutoAdapter(unknown=-1).fit(X, y, X_target=X_target[kept])
+    found = diagnose(X, y, X_target[kept], model=model)
+    assert found.missed_classes == []
+    assert "--unknown" not in found.verdict

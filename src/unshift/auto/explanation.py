@@ -45,7 +45,7 @@ def _action(adapted_share: float) -> str:
     percent = round(100 * adapted_share)
     if percent in (0, 100):
         return "the target's rows were " + ("corrected" if percent else "taken as they are")
-    return f"corrected rows have {percent}% of the say"
+    return f"predictions rest {percent}% on the corrected rows and {100 - percent}% on the rows as given"
 
 
 def _columns(columns: list[int], domains: Domains) -> str:

@@ -17,7 +17,7 @@ from ..steps import AppendOne, Linear, PerDomain, Scale, Shift, SignedRoot, Step
 from .recipe import choose_recipe
 
 PREPARATIONS = {
-    "auto": "unit rows, after the scaling that the default's evidence chooses",
+    "auto": "scaled as suits these data, and then rows of unit length",
     "standard": "a z-score per domain",
     "histogram": "rows summed to one, then a z-score per domain",
     "unit": "rows of unit length",

@@ -55,4 +55,7 @@ def describe_answers(
     changed = int(np.sum(before["prediction"].to_numpy() != after["prediction"].to_numpy()))
     summary |= {"answers_as_predicted": score.correct, "changed_by_answers": changed}
     share = f"{counted(changed, 'label')} ({changed / len(after):.0%})"
-    return summary, f"{learnt}, of which {score.correct:,} confirmed the prediction. They changed {share}."
+    return (
+        summary,
+        f"{learnt}, of which {score.correct:,} confirmed the first prediction. They changed {share}.",
+    )

@@ -63,6 +63,8 @@ def estimate_accuracy(shown: Shown, codes: np.ndarray, known: Known) -> Estimate
     else:
         accuracy = _after_answers(shown, known, probabilities, codes)
 
+    # A row's probabilities say little of the classes if it may be of none, and nothing if it was called so.
+    probabilities = probabilities * np.where(shown.novelty > 1, (codes >= 0) * (1 - _NEW_CLASS), 1)[:, None]
     caught = np.where(codes[:, None] == np.arange(probabilities.shape[1]), probabilities, 0)
     hits = codes[shown.is_scored] == class_codes(shown.labels(known.scoring, shown.is_scored), judge.classes_)
     shares = probabilities[shown.is_drawn].mean(0), caught[shown.is_drawn].mean(0)
@@ -146,5 +148,5 @@ def with_scores(found: Estimate, measured: float, n_scored: int, n_rows: int) ->
 
 def expected_recalls(found: Estimate, usual: np.ndarray) -> dict[int, float]:
     """For each class that seems to be present, by its code. The source has them in the `usual` shares."""
-    present = np.flatnonzero((found.possible >= _PRESENT * usual) & (usual > 0))
+    present = np.flatnonzero((found.possible >= _PRESENT * usual) & (usual > 0) & (found.shares > 0))
     return {int(code): float(found.caught[code] / found.shares[code]) for code in present}

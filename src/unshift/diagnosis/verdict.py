@@ -1,5 +1,7 @@
 """A diagnosis in a few sentences."""
 
+import math
+
 from .findings import Findings
 from .trust import GOOD_BALANCE, MANY_UNFAMILIAR, trust
 from .wording import amount, joined, named
@@ -45,6 +47,8 @@ def sentences(found: Findings) -> list[str]:
     if found.unfamiliar_share >= MANY_UNFAMILIAR:
         cause = ": they have moved far, or belong to a new class" if found.classes else ""
         said.append(f"{found.unfamiliar_share:.0%} of the rows are unlike any in the source{cause}.")
+        if math.isclose(sum(share.target for share in found.classes), 1):  # none was called unknown
+            said.append("With the default method, `--unknown LABEL` marks them.")
     if poor := [named(batch.name) for batch in found.batches if batch.trust == "unreliable"]:
         said.append(f"The least reliable {'batch is' if len(poor) == 1 else 'batches are'} {joined(poor)}.")
     return [*said, _advice(found)]
@@ -77,7 +81,7 @@ def _change(found: Findings) -> str:
     if is_local:
         said += f" It {'also ' if news else ''}shows in {joined(others)}."
     elif news and others:
-        said += " Other columns have moved too."
+        said += f" Other columns have moved too, most of all {others[0]}."
     return said
 
 
@@ -106,7 +110,8 @@ def _imbalance(found: Findings) -> list[str]:
     said = []
     if found.accuracy and (commonest := found.commonest):
         if found.accuracy.estimate - commonest.target < _NEAR_COMMONEST:
-            said.append(f"Always answering {named(commonest.label)} would get about {commonest.target:.0%}.")
+            gets = "would get" if _is_all_measured(found) else "might get, by the same estimate,"
+            said.append(f"Always answering {named(commonest.label)} {gets} {commonest.target:.0%}.")
         if found.missed_classes:
             said.append(f"The model misses most rows of {joined(list(map(named, found.missed_classes)))}.")
         elif found.accuracy.balanced < GOOD_BALANCE <= found.accuracy.estimate:

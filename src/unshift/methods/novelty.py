@@ -144,15 +144,17 @@ class _Clusters:
         cosines, nearest_rows = nearest(self._new, self._old, _NEIGHBOURS)
         self._votes = self._labels[nearest_rows]
         distances = chords(cosines).mean(1)
-        if len(self.known):
-            places = self._new[nearest(self.known, self.target, 1)[1][:, 0]]
-            distances = np.minimum(distances, chords(nearest(self._new, places, 1)[0][:, 0]))
         self._distances = self._smoothed(distances)
         vouchers = _vouchers(self.source, self.target)
         low, self._usual = np.quantile(
             self._distances, [_LOW_QUANTILE, 0.5], weights=vouchers, method="inverted_cdf"
         )
         self._spread = self._usual - low
+        if len(self.known):  # only now, or answers would tighten the limit for all other rows
+            places = self._new[nearest(self.known, self.target, 1)[1][:, 0]]
+            self._distances = self._smoothed(
+                np.minimum(distances, chords(nearest(self._new, places, 1)[0][:, 0]))
+            )
 
     def without_far_rows(self) -> Batch | None:
         """The batch, to be corrected by its close rows alone; None if that would change little."""
