@@ -21,6 +21,8 @@ from .options import ALL_NEEDS, Needs, ReadOptions
 
 # A target that lacks more columns of numbers than this lacks features; fewer could be amounts to predict.
 _MOST_AMOUNTS = 6
+# Up to this many columns of a role are named, so that a code that was read as a number can be seen.
+_MOST_NAMED = 24
 
 
 def columns_as_typed(head: Table, other: Table, options: ReadOptions) -> set[str]:
@@ -257,10 +259,12 @@ def _describe(labels: list[str], roles: dict[str, Role], ignored: set[str], batc
     parts = [f"label {listed(labels)}" if labels else "no label (name one with --label)"]
     for role in Role:
         names = [column for column in roles if roles[column] is role]
-        if role is Role.NUMBER and len(names) > 8:
+        if role is Role.NUMBER and len(names) > _MOST_NAMED:
             parts.append(counted(len(names), "number"))
         elif names:
-            parts.append(f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names, 8)}")
+            parts.append(
+                f"{role}{'' if role in FEATURE_ROLES else ' (not a feature)'} {listed(names, _MOST_NAMED)}"
+            )
     if batches is not None:
         parts.append(f"batch {listed(batches.columns)}")
     if dropped := ignored - set(batches.columns if batches else []):
