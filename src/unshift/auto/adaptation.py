@@ -54,6 +54,9 @@ class Adaptation:
         n_counted = max(constants.COUNTED_ROWS, constants.COUNTED_ROWS_A_CLASS * len(self.shares))
         self._counted = sample_indices(self._n_rows, n_counted)
         self._is_large = len(self._counted) < self._n_rows
+        # Sure votes that leave a class out may have merged it with another.
+        votes = self.comparison.votes
+        self._is_plain = self._is_sure(votes) and bool(counted_shares(votes).all())
 
         if shift == "measurement" or (shift == "auto" and self.comparison.differs):
             wide, self.clustered = self._link_target()
@@ -94,10 +97,11 @@ class Adaptation:
 
     def _link_target(self) -> tuple[float, float]:
         """How far rows are wide, and how far classes cluster. Either makes a graph worth building."""
-        self._viewed, self.purity = purest_view(self.comparison.views, self._source)
+        n_judged = constants.SURE_PURITY_ROWS if self._is_plain else constants.PURITY_ROWS
+        self._viewed, self.purity = purest_view(self.comparison.views, self._source, n_judged)
         wide = ramp(np.sum(self._target.is_measured), constants.WIDE_COLUMNS)
         clustered = ramp(self.purity, constants.CLUSTERED_PURITY)
-        if (wide or clustered) and not self._is_sure(self.comparison.votes):
+        if (wide or clustered) and not self._is_plain:
             self._neighbours = link_target(self._viewed, self._counted, self._source.shares, self.purity)
         return wide, clustered
 
@@ -110,7 +114,7 @@ class Adaptation:
         spread = model.spread(apply(model.scores(self._correct(usual)), in_view))
 
         counted = self._count_classes(comparison.votes[self._counted])
-        if not (self.classifiers.is_table or unanimity(counted, usual)):
+        if not (self.classifiers.is_table or self._is_plain or unanimity(counted, usual)):
             self.classifiers = self._groundwork.rescaled(comparison.views)
             vote = self.classifiers.vote({}, comparison.before)
             counted = self._count_classes(apply(vote, take_rows(self._target.whole_rows, self._counted)))

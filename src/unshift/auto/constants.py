@@ -36,6 +36,8 @@ COUNTED_ROWS, COUNTED_ROWS_A_CLASS = 2500, 50
 # A larger target is not aligned if, in every class, the members leave under this much probability to the
 # others. Aligning gains about as many labels as they doubt.
 SURE_DOUBT = 0.005
+# If they do so on the rows as given, no graph is likely to be built, and purity is measured on this many.
+SURE_PURITY_ROWS = 600
 # Nor if a linear model loses this much accuracy in the embeddings. At 0.11, aligners still gained a point.
 MOST_LOST_ACCURACY = 0.15
 # Neighbours are sought within random groups of this many rows × columns, but of no fewer than COUNTED_ROWS.

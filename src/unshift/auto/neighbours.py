@@ -35,10 +35,10 @@ class Neighbours(NamedTuple):
         return propagate(probabilities, random_walk(self.graph), share)
 
 
-def purest_view(views: list[Viewed], source: Source) -> tuple[Viewed, float]:
+def purest_view(views: list[Viewed], source: Source, n_judged: int) -> tuple[Viewed, float]:
     """The view for the target's graph, and its purity: the first, unless the second is clearly purer."""
     n_target_rows = views[0].target.shape[0]
-    kept = _judged_rows(source, n_target_rows)
+    kept = _judged_rows(source, n_target_rows, n_judged)
     purities = []
     for viewed in views:
         scaler, _ = viewed.own_scalers(source.shares)
@@ -65,8 +65,8 @@ def purer_neighbours(embeddings: list[np.ndarray], source: Source, to_beat: floa
     return Neighbours.among(embeddings[np.argmax(purities)][n_source_rows:], max(purities))
 
 
-def _judged_rows(source: Source, n_target_rows: int) -> np.ndarray:
-    size = min(constants.PURITY_ROWS, constants.PURITY_GROUPS * n_target_rows)
+def _judged_rows(source: Source, n_target_rows: int, most: int = constants.PURITY_ROWS) -> np.ndarray:
+    size = min(most, constants.PURITY_GROUPS * n_target_rows)
     return sample_rows(source.held_out.distinct, size)
 
 
