@@ -16,12 +16,12 @@ from torch.autograd.function import once_differentiable
 
 from ..core.a_distance import AdaptiveFactor
 from ..core.backend import to_numpy
-from ..core.class_shares import counted_shares
 from ..core.distances import Distance
 from ..core.progress import reporting
 from ..core.subspaces import coordinates, principal_components
 from ..methods.settings import check_number
-from .mix import RunningMix, known_shares
+from .guesses import class_codes, read_guesses
+from .mix import RunningMix
 
 # μ is estimated from this many recent rows of each side, on this many directions, once in so many calls.
 _MU_ROWS, _MU_DIRECTIONS, _MU_PERIOD = 512, 20, 50
@@ -168,8 +168,8 @@ class DynamicMMDLoss(_DistanceLoss):
         guide: Any = None,
     ) -> Tensor:
         rows, n_source = _pooled(source, target), len(source)
-        of_source = _codes(source_labels, n_source, "source_labels")
-        guesses, votes = _guesses(target_logits, guide, len(target))
+        of_source = class_codes(source_labels, n_source, "source_labels")
+        guesses, votes = read_guesses(target_logits, guide, len(target))
         labels = np.concatenate([of_source, guesses])
         if min(n_source, len(target)) < 2:
             return rows[:0].sum()
@@ -221,35 +221,6 @@ class DynamicMMDLoss(_DistanceLoss):
             return
         self.mu_ = state["mu"]
         self._mix = RunningMix(state["n_batches"], state["is_aligning"], np.array(state["sums"]))
-
-
-def _guesses(logits: Any, guide: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's code, and the classes' shares of the votes. A guide's count as far as it is sure."""
-    own = _codes(logits, n_rows, "target_logits")
-    if guide is None:
-        return own, known_shares(own)
-    guide, logits = np.asarray(to_numpy(guide), float), torch.as_tensor(logits)
-    if guide.shape != logits.shape or guide.ndim != 2:
-        raise ValueError(
-            f"guide has shape {guide.shape} and target_logits {tuple(logits.shape)}; they must match."
-        )
-    sureness = guide.max(1).mean()
-    votes = (known_shares(own, guide.shape[1]) + sureness * counted_shares(guide)) / (1 + sureness)
-    return np.argmax(to_numpy(logits.float().softmax(1)) + guide, axis=1), votes
-
-
-def _codes(values: Any, n_rows: int, name: str) -> np.ndarray:
-    """Class codes from codes, or from a score for each class. Any negative code, for no class, is −1."""
-    values = None if values is None else torch.as_tensor(values)
-    if values is not None and values.ndim == 2 and values.shape[1] > 1:
-        values = values.argmax(1)
-    if values is None or values.shape != (n_rows,) or values.is_floating_point():
-        got = None if values is None else f"{values.dtype} of shape {tuple(values.shape)}"
-        raise ValueError(
-            f"DynamicMMDLoss needs {name} with an integer class code, or a score for each class, for each of "
-            f"{n_rows} rows, but got {got}. For a single logit, pass logits.flatten() > 0."
-        )
-    return np.maximum(to_numpy(values).astype(np.int64), -1)
 
 
 class AdversarialLoss(nn.Module):
