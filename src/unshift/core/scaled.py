@@ -37,7 +37,13 @@ def _filled_in(rows: Array, scaler: Scaler) -> np.ndarray:
     return result
 
 
-class LateCentred(LinearOperator):
+class _Rows(LinearOperator):
+    def _rmatvec(self, weights: np.ndarray) -> np.ndarray:
+        """SciPy 1.15 does not derive this from `_rmatmat`."""
+        return self._rmatmat(weights.reshape(-1, 1))
+
+
+class LateCentred(_Rows):
     """Sparse rows that stay so, because they are centred and scaled within each product."""
 
     def __init__(self, rows: Array, scaler: Scaler, lengths: np.ndarray) -> None:
@@ -60,7 +66,7 @@ class LateCentred(LinearOperator):
         return np.vstack([factors * (self._rows.T @ weights - mean * totals), totals])
 
 
-class Stacked(LinearOperator):
+class Stacked(_Rows):
     """Several sets of such rows, one under the other, without a copy."""
 
     def __init__(self, parts: Sequence[Array]) -> None:
