@@ -125,7 +125,7 @@ def _align_together(
             model.align(guess, mu=1, weight=phase.alignment_weight, by_size=True)
         last = guess
         guess = _shared_guess(models, weights, len(guess))
-        if np.mean(guess != last) < constants.SETTLED_CHANGES:
+        if np.array_equal(guess, last):
             break
     return guess
 

@@ -38,7 +38,8 @@ COUNTED_ROWS, COUNTED_ROWS_A_CLASS = 2500, 50
 SURE_DOUBT = 0.005
 # If they do so on the rows as given, no graph is likely to be built, and purity is measured on this many.
 SURE_PURITY_ROWS = 600
-# Nor if a linear model loses this much accuracy in the embeddings. At 0.11, aligners still gained a point.
+# Such a target is not aligned either if a linear model loses this much accuracy in the embeddings. At 0.11,
+# aligners still gained a point.
 MOST_LOST_ACCURACY = 0.15
 # Neighbours are sought within random groups of this many rows × columns, but of no fewer than COUNTED_ROWS.
 GRAPH_ENTRIES = 2**23
@@ -288,8 +289,6 @@ STIFFNESS_PER_ODDS, MOST_STIFFNESS = 2, 11
 # Takes over that guess and draws the borders, which the stiff models blur.
 FINE = Phase(graph_weight=0.6, alignment_weight=4, max_rounds=10)
 
-# The guess has settled once a round changes under this share of it.
-SETTLED_CHANGES = 4e-4
 # An aligner this near to the best held-out accuracy is as good. Each MERIT_DECAY more divides its merit by e.
 MERIT_MARGIN, MERIT_DECAY = 0.04, 0.05
 # The other members keep the rest, which holds a batch of one class together.
