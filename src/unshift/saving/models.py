@@ -11,7 +11,6 @@ from .archive import read_archive, write_archive
 from .objects import from_record, to_data
 from .records import Record, map_records
 from .tags import FITTED_PATHS, PATHS
-from .version1 import upgrade
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -47,6 +46,8 @@ def read_model(path: Path, *, only_to_predict: bool = False) -> Any:
     with reading_as("an unshift model; it is damaged or something else", path):
         version, data = read_archive(path)
         if version == 1:
+            from .version1 import upgrade
+
             data = map_records(upgrade, data)
         paths = PATHS | FITTED_PATHS if only_to_predict and _is_default(data) else PATHS
         return map_records(partial(from_record, paths=paths), data)

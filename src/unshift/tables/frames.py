@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -29,6 +28,8 @@ def as_frame(X: Any) -> pd.DataFrame | None:
         return None
     if hasattr(X, "compute") and hasattr(X, "columns"):  # Dask's, which narwhals is dropping
         return X.compute()
+    import narwhals as nw
+
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
